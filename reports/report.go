@@ -1,0 +1,115 @@
+// Package reports holds the result of a run and renders it for people and for CI.
+package reports
+
+import "time"
+
+// Format is the version of report.json that this release writes.
+const Format = 1
+
+// Role is the kind of run that a report describes.
+type Role string
+
+// The kinds of run.
+const (
+	Receiver Role = "receiver"
+	Sender   Role = "sender"
+	Client   Role = "client"
+	Fuzz     Role = "fuzz"
+	Load     Role = "load"
+)
+
+// Tier says how much evidence a run had.
+type Tier string
+
+// The tiers, from the least evidence to the most.
+const (
+	Wire     Tier = "wire"
+	Effects  Tier = "effects"
+	Recovery Tier = "recovery"
+)
+
+// Level says how much an unmet check weighs.
+type Level string
+
+// The levels.
+const (
+	Must   Level = "MUST"
+	Should Level = "SHOULD"
+)
+
+// Outcome is what became of one check.
+type Outcome string
+
+// The outcomes.
+const (
+	Pass         Outcome = "pass"
+	Fail         Outcome = "fail" // a MUST unmet
+	Warn         Outcome = "warn" // a SHOULD unmet
+	Skip         Outcome = "skip"
+	Inconclusive Outcome = "inconclusive"
+	Error        Outcome = "error" // ours, not the target's
+)
+
+// Report is one run, as report.json stores it. Every string in it is already masked,
+// but much of it came from the target: a renderer must keep it text.
+type Report struct {
+	Format   int     `json:"format"`
+	Role     Role    `json:"role"`
+	Provider string  `json:"provider"`
+	Tier     Tier    `json:"tier"`
+	Verdict  Verdict `json:"verdict"`
+	Seed     uint64  `json:"seed"`
+
+	// Reason says why the verdict is what it is, when the results do not show that.
+	Reason string `json:"reason,omitempty"`
+	// Target is the URL or the command that was judged.
+	Target string `json:"target,omitempty"`
+	// ImageDigest identifies the container image of a started target.
+	ImageDigest string    `json:"image_digest,omitempty"`
+	Version     string    `json:"version"`
+	Started     time.Time `json:"started"`
+	Seconds     float64   `json:"seconds"`
+	// Command repeats the run. Adding --only ID repeats one check.
+	Command string `json:"command,omitempty"`
+	Strict  bool   `json:"strict,omitempty"`
+	// Partial is set when --only or --skip left checks out.
+	Partial bool `json:"partial,omitempty"`
+	// Bundled is set when the target was one of hookgauge's own references.
+	Bundled bool `json:"bundled,omitempty"`
+	// Policy is what the target was held to, by configuration key.
+	Policy map[string]string `json:"policy,omitempty"`
+	// Notes are things seen that are no verdict, such as the provider that was detected.
+	Notes []string `json:"notes,omitempty"`
+	// Gaps are reasons why the run is incomplete even if no check is inconclusive.
+	Gaps    []string `json:"gaps,omitempty"`
+	Results []Result `json:"results"`
+}
+
+// Result is the outcome of one check, with its evidence.
+type Result struct {
+	ID      string  `json:"id"`
+	Level   Level   `json:"level"`
+	Outcome Outcome `json:"outcome"`
+	// Message is one sentence: what was seen and what was wanted, or why the check was skipped.
+	Message string `json:"message"`
+
+	Title  string `json:"title,omitempty"`
+	Source string `json:"source,omitempty"`
+	Why    string `json:"why,omitempty"`
+	// Fix is the hint for the owner. Failures that share a Fix have one cause and are shown together.
+	Fix string `json:"fix,omitempty"`
+	// Unlock names the setting that would let a skipped check run.
+	Unlock string `json:"unlock,omitempty"`
+	// Repeat is the command that runs this check again.
+	Repeat string `json:"repeat,omitempty"`
+	// Known is the reason that --known-failures gives for this failure.
+	Known   string  `json:"known,omitempty"`
+	Seconds float64 `json:"seconds,omitempty"`
+
+	// Exchange is the request and answer that show the failure.
+	Exchange *Exchange `json:"exchange,omitempty"`
+	Timeline []Step    `json:"timeline,omitempty"`
+	Retries  *Retries  `json:"retries,omitempty"`
+	// Logs is the end of a started target's output.
+	Logs string `json:"logs,omitempty"`
+}
