@@ -81,7 +81,9 @@ type Report struct {
 	// Notes are things seen that are no verdict, such as the provider that was detected.
 	Notes []string `json:"notes,omitempty"`
 	// Gaps are reasons why the run is incomplete even if no check is inconclusive.
-	Gaps    []string `json:"gaps,omitempty"`
+	Gaps []string `json:"gaps,omitempty"`
+	// Stale names the entries of --known-failures that passed or matched nothing. They fail the run.
+	Stale   []string `json:"stale_known_failures,omitempty"`
 	Results []Result `json:"results"`
 }
 

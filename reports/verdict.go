@@ -39,7 +39,7 @@ func (t Tier) Reaches(other Tier) bool {
 func (r *Report) Decide() {
 	has := func(is func(Result) bool) bool { return slices.ContainsFunc(r.Results, is) }
 	switch {
-	case has(r.Fails):
+	case has(r.Fails), len(r.Stale) > 0:
 		r.Verdict = Failed
 	case has(func(c Result) bool { return c.Outcome == Error }):
 		r.Verdict = Errored

@@ -1,0 +1,99 @@
+package reports
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// maxFileSize bounds the files that are read back: reports, certificates, keys and known failures.
+const maxFileSize = 64 << 20
+
+// WriteDir writes the report into dir, which it creates, in every format.
+func WriteDir(dir string, r *Report) error {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return fmt.Errorf("write the reports: %w", err)
+	}
+	for _, format := range []struct {
+		name  string
+		write func(io.Writer, *Report) error
+	}{
+		{"report.json", WriteJSON},
+		{"junit.xml", WriteJUnit},
+		{"report.md", WriteMarkdown},
+	} {
+		var content bytes.Buffer
+		if err := format.write(&content, r); err != nil {
+			return fmt.Errorf("render %s: %w", format.name, err)
+		}
+		if err := os.WriteFile(filepath.Join(dir, format.name), content.Bytes(), 0o644); err != nil {
+			return fmt.Errorf("write the reports: %w", err)
+		}
+	}
+	return nil
+}
+
+// WriteJSON writes report.json.
+func WriteJSON(w io.Writer, r *Report) error {
+	stored := *r
+	stored.Format = Format
+	if stored.Results == nil {
+		stored.Results = []Result{}
+	}
+	data, err := json.MarshalIndent(stored, "", "  ")
+	if err != nil {
+		return err
+	}
+	// The encoder leaves C1 controls and bidirectional overrides raw, and people print this file.
+	var out bytes.Buffer
+	out.Grow(len(data) + 1)
+	for _, c := range string(data) {
+		if c > '~' && hidden(c) {
+			fmt.Fprintf(&out, `\u%04x`, c)
+		} else {
+			out.WriteRune(c)
+		}
+	}
+	out.WriteByte('\n')
+	_, err = out.WriteTo(w)
+	return err
+}
+
+// Read opens a report.json written by this release or an earlier one.
+func Read(path string) (*Report, error) {
+	data, err := ReadText(path)
+	if err != nil {
+		return nil, err
+	}
+	var r Report
+	err = json.Unmarshal(data, &r)
+	switch {
+	case r.Format > Format:
+		return nil, fmt.Errorf("%s has format %d and this release reads up to %d: upgrade hookgauge", path, r.Format, Format)
+	case err != nil:
+		return nil, fmt.Errorf("%s is not a hookgauge report: %w", path, err)
+	case r.Format < 1 || r.Role == "" || r.Verdict == "":
+		return nil, fmt.Errorf("%s is not a hookgauge report: it needs a format, a role and a verdict", path)
+	}
+	return &r, nil
+}
+
+// ReadText reads a text file of bounded size as UTF-8, following its byte order mark if it has one.
+func ReadText(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
+	if len(data) > maxFileSize {
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, maxFileSize>>20)
+	}
+	return data, err
+}

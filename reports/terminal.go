@@ -1,0 +1,177 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// The terminal shows the start and the end of long evidence; the files of --out hold all of it.
+const (
+	evidenceLines = 14
+	evidenceWidth = 200
+	labelWidth    = 12
+)
+
+type style string
+
+const (
+	bold   style = "1"
+	dim    style = "2"
+	red    style = "1;31"
+	green  style = "1;32"
+	yellow style = "1;33"
+)
+
+type terminal struct {
+	strings.Builder
+	colour bool
+	// width is 0 for a pipe or a file, where unbroken lines are easier to search.
+	width int
+}
+
+// WriteTerminal writes the report for a person to read: failures first, grouped by cause, and the verdict last.
+func WriteTerminal(w io.Writer, r *Report, colour bool) error {
+	t := &terminal{colour: colour, width: min(terminalWidth(w), 120)}
+	if r.Verdict == Errored && r.Reason != "" {
+		fmt.Fprintf(t, "%s %s\n", t.paint(red, "error:"), Plain(r.Reason))
+	} else {
+		t.report(newDigest(r))
+	}
+	_, err := io.WriteString(w, t.String())
+	return err
+}
+
+func (t *terminal) report(d digest) {
+	fmt.Fprintf(t, "%s %s\n", t.paint(bold, "hookgauge "+Plain(string(d.Role))+":"), Plain(d.Subject()))
+	for _, note := range d.Notes {
+		t.prose("", "", note)
+	}
+	for _, cause := range d.Failures {
+		t.failure(cause)
+	}
+	for _, cause := range groupBy(d.Errors, func(r Result) string { return r.Message }) {
+		t.heading(red, "ERROR", scope(cause), cause[0].Message)
+	}
+	for _, cause := range groupBy(d.Undecided, func(r Result) string { return r.Message }) {
+		t.heading(yellow, "INCONCLUSIVE", scope(cause), cause[0].Message)
+	}
+	for _, cause := range d.Warnings {
+		t.heading(yellow, "WARN", cause[0].ID, cause[0].Message)
+		t.others(cause)
+		t.prose("  ", "fix", cause[0].Fix)
+	}
+	for _, entry := range groupBy(d.Known, func(r Result) string { return r.Known }) {
+		t.heading(dim, "KNOWN", scope(entry), entry[0].Known)
+	}
+	t.WriteString("\n")
+	t.unchecked(d.Unchecked)
+	for _, reason := range d.Reasons() {
+		t.prose("", "", reason)
+	}
+	verdict := cmp.Or(map[Verdict]style{Passed: green, Incomplete: yellow}[d.Verdict], red)
+	fmt.Fprintf(t, "%s  %s in %s\n", t.paint(verdict, Plain(strings.ToUpper(string(d.Verdict)))), d.Totals(), duration(d.Seconds))
+}
+
+func (t *terminal) heading(s style, word, subject, message string) {
+	fmt.Fprintf(t, "\n%s %s\n", t.paint(s, word), t.paint(bold, Plain(subject)))
+	t.prose("  ", "", message)
+}
+
+// failure gives the evidence of a cause's first check, and a line to each of the others.
+func (t *terminal) failure(cause []Result) {
+	t.heading(red, "FAIL", cause[0].ID, cause[0].Message)
+	for _, part := range details(cause[0]) {
+		switch {
+		case !part.Verbatim:
+			t.prose("  ", part.Label, strings.Join(part.Lines, " "))
+		case part.Label == "repeat":
+			t.labelled("  ", part.Label, part.Lines)
+		default:
+			t.labelled("  ", part.Label, excerpt(part.Lines))
+		}
+	}
+	t.others(cause)
+}
+
+func (t *terminal) others(cause []Result) {
+	for _, result := range cause[1:] {
+		t.prose("  ", "also", result.ID+": "+result.Message)
+	}
+}
+
+// unchecked gives a line to each setting that would unlock checks. The rest do not apply to this target.
+func (t *terminal) unchecked(groups [][]Result) {
+	var inapplicable []Result
+	for _, group := range groups {
+		if group[0].Unlock == "" {
+			inapplicable = append(inapplicable, group...)
+			continue
+		}
+		t.prose("", "", fmt.Sprintf("Not checked: %s. To unlock: %s", scope(group), group[0].Unlock))
+	}
+	if len(inapplicable) > 0 {
+		t.prose("", "", "Not applicable: "+scope(inapplicable))
+	}
+}
+
+func (t *terminal) prose(indent, label, text string) {
+	width := t.width - len(indent)
+	if label != "" {
+		width = t.width - labelWidth
+	}
+	t.labelled(indent, label, wrap(Plain(text), width))
+}
+
+func (t *terminal) labelled(indent, label string, lines []string) {
+	first, rest := indent, indent
+	if label != "" {
+		first, rest = indent+t.paint(dim, fmt.Sprintf("%-*s", labelWidth-len(indent), label)), strings.Repeat(" ", labelWidth)
+	}
+	for _, line := range lines {
+		// Wrapping may have brought a CI command to the start of a line.
+		t.WriteString(first + Plain(line) + "\n")
+		first = rest
+	}
+}
+
+func (t *terminal) paint(s style, text string) string {
+	if !t.colour {
+		return text
+	}
+	return "\x1b[" + string(s) + "m" + text + "\x1b[0m"
+}
+
+func excerpt(lines []string) []string {
+	lines = slices.DeleteFunc(lines, func(line string) bool { return line == "" })
+	if extra := len(lines) - evidenceLines; extra > 1 {
+		const head = evidenceLines / 2
+		lines = slices.Replace(lines, head, head+extra, fmt.Sprintf("… %d more lines", extra))
+	}
+	for i, line := range lines {
+		lines[i] = shorten(line, evidenceWidth)
+	}
+	return lines
+}
+
+// wrap breaks text between words, unless the width is too small to be worth it.
+func wrap(text string, width int) []string {
+	if text == "" {
+		return nil
+	}
+	if width < 20 {
+		return []string{text}
+	}
+	var lines []string
+	for word := range strings.FieldsSeq(text) {
+		if last := len(lines) - 1; last >= 0 && utf8.RuneCountInString(lines[last]+word) < width {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return lines
+}
