@@ -1,0 +1,58 @@
+// Command hookgauge judges webhook receivers, senders and API clients from outside.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hookgauge/hookgauge/reports"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	err := rootCommand().ExecuteContext(ctx)
+	stop()
+	if status, decided := errors.AsType[exitStatus](err); decided {
+		os.Exit(int(status))
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "hookgauge:", reports.Plain(err.Error()))
+		os.Exit(reports.Errored.ExitCode())
+	}
+}
+
+// exitStatus ends a command that has already said what it found. Any other error is printed and exits with 2.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "hookgauge",
+		Short:         "Find out whether webhook code accepts a forgery, works twice or loses an event",
+		Version:       reports.Version(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	// One command a line.
+	root.AddCommand(
+		referenceCommand(),
+	)
+	return root
+}
+
+func referenceCommand() *cobra.Command {
+	reference := &cobra.Command{
+		Use:   "reference",
+		Short: "Run a bundled reference implementation",
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	return reference
+}

@@ -1,0 +1,148 @@
+// Package mask keeps secrets and usable signatures out of everything that hookgauge writes.
+package mask
+
+import (
+	"encoding/base64"
+	"encoding/hex"
+	"encoding/json"
+	"html"
+	"net/url"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// Hidden stands in for masked text.
+const Hidden = "[masked]"
+
+const (
+	// window is the shortest piece of a long secret that is masked, so that a cut or escaped copy is too.
+	window = 12
+	// shortest is the length below which masking a secret would only garble ordinary words.
+	shortest = 3
+)
+
+// Masker hides the secrets it was given, and anything shaped like a signature.
+// The zero value is ready, and it is safe for concurrent use.
+type Masker struct {
+	mu      sync.RWMutex
+	short   map[string]bool
+	windows map[string]bool
+}
+
+// Add registers secrets, along with the encodings in which a target is likely to echo them.
+func (m *Masker) Add(secrets ...string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.short == nil {
+		m.short, m.windows = map[string]bool{}, map[string]bool{}
+	}
+	for _, secret := range secrets {
+		if secret = strings.TrimSpace(secret); len(secret) < shortest {
+			continue
+		}
+		for _, spelling := range spellings(secret) {
+			if len(spelling) < window {
+				m.short[spelling] = true
+			}
+			for i := 0; i+window <= len(spelling); i++ {
+				m.windows[spelling[i:i+window]] = true
+			}
+		}
+	}
+}
+
+func spellings(secret string) []string {
+	quoted, _ := json.Marshal(secret) // a string always encodes
+	_, unprefixed, _ := strings.Cut(secret, "_")
+	all := []string{
+		secret,
+		string(quoted[1 : len(quoted)-1]),
+		url.QueryEscape(secret),
+		html.EscapeString(secret),
+		base64.RawStdEncoding.EncodeToString([]byte(secret)),
+		hex.EncodeToString([]byte(secret)),
+	}
+	if key, err := base64.StdEncoding.DecodeString(unprefixed); err == nil && len(key) >= window {
+		all = append(all, string(key))
+	}
+	return all
+}
+
+// AddCredential registers a header value such as "Bearer TOKEN", whose scheme is no secret.
+func (m *Masker) AddCredential(value string) {
+	scheme, token, found := strings.Cut(value, " ")
+	if !found {
+		token = value
+	}
+	m.Add(token)
+	if pair, err := base64.StdEncoding.DecodeString(token); err == nil && strings.EqualFold(scheme, "Basic") {
+		_, password, _ := strings.Cut(string(pair), ":")
+		m.Add(password)
+	}
+}
+
+var credentialName = regexp.MustCompile(`(?i)token|key|secret|sig|auth|pass|code|cred`)
+
+// AddURL registers the parts of a URL that may grant access: its user info, and tokens in its query and path.
+func (m *Masker) AddURL(raw string) {
+	parsed, err := url.Parse(raw)
+	if err != nil {
+		return
+	}
+	if password, has := parsed.User.Password(); has {
+		m.Add(password, base64.StdEncoding.EncodeToString([]byte(parsed.User.Username()+":"+password)))
+	} else {
+		m.Add(parsed.User.Username())
+	}
+	for name, values := range parsed.Query() {
+		for _, value := range values {
+			if credentialName.MatchString(name) || len(value) >= window {
+				m.Add(value)
+			}
+		}
+	}
+	for segment := range strings.SplitSeq(parsed.Path, "/") {
+		if len(segment) >= window && (strings.ContainsAny(segment, "0123456789") || segment != strings.ToLower(segment)) {
+			m.Add(segment)
+		}
+	}
+}
+
+// Text returns text with every secret and signature replaced by Hidden.
+func (m *Masker) Text(text string) string {
+	hidden := make([]bool, len(text))
+	hide := func(from, to int) {
+		for i := from; i < to; i++ {
+			hidden[i] = true
+		}
+	}
+	m.findSecrets(text, hide)
+	findSignatures(text, hide)
+
+	var masked strings.Builder
+	for i := range len(text) {
+		switch {
+		case !hidden[i]:
+			masked.WriteByte(text[i])
+		case i == 0 || !hidden[i-1]:
+			masked.WriteString(Hidden)
+		}
+	}
+	return masked.String()
+}
+
+func (m *Masker) findSecrets(text string, hide func(from, to int)) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	for i := range len(text) {
+		if i+window <= len(text) && m.windows[text[i:i+window]] {
+			hide(i, i+window)
+		}
+		for end := i + shortest; len(m.short) > 0 && end < i+window && end <= len(text); end++ {
+			if m.short[text[i:end]] {
+				hide(i, end)
+			}
+		}
+	}
+}

@@ -1,0 +1,93 @@
+package scene
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/hookgauge/hookgauge/reports"
+)
+
+// Stage says when a scenario runs, and whether others run beside it.
+type Stage int
+
+// The stages, in the order in which they run.
+const (
+	// SideBySide is for most scenarios.
+	SideBySide Stage = iota
+	// Alone is for floods, connection counts, and requests that may bring the target down.
+	Alone
+	// Afterwards runs side by side again, for scenarios that would disturb the first stage.
+	Afterwards
+	// Killed scenarios share one kill, through Scene.Together.
+	Killed
+	// Stopped scenarios share one polite stop.
+	Stopped
+	// Last runs alone, for scenarios that reconfigure the target or may leave it unusable.
+	Last
+)
+
+func (s Stage) shared() bool { return s != Alone && s != Last }
+
+// Take is what one performance of a scenario left behind.
+type Take struct {
+	Timeline []reports.Step
+	Elapsed  time.Duration
+	// Stop is nil if the scenario ran to its end.
+	Stop *Stop
+}
+
+// Scenario is something to do to the target.
+type Scenario struct {
+	Stage Stage
+	Act   func(*Scene)
+	// Done receives the take.
+	Done func(Take)
+}
+
+// Play performs the scenarios stage by stage.
+func Play(ctx context.Context, scenarios []Scenario) {
+	var stages [Last + 1][]Scenario
+	for _, scenario := range scenarios {
+		stages[scenario.Stage] = append(stages[scenario.Stage], scenario)
+	}
+	for stage, members := range stages {
+		if !Stage(stage).shared() {
+			for _, scenario := range members {
+				scenario.Done(perform(ctx, scenario.Act, newCast(1), false))
+			}
+			continue
+		}
+		cast := newCast(len(members))
+		var all sync.WaitGroup
+		for _, scenario := range members {
+			all.Go(func() { scenario.Done(perform(ctx, scenario.Act, cast, false)) })
+		}
+		all.Wait()
+	}
+}
+
+// Solo performs one scenario with nothing beside it, as a run's calibration does.
+func Solo(ctx context.Context, act func(*Scene)) Take {
+	return perform(ctx, act, newCast(1), false)
+}
+
+// Confirm repeats a scenario with nothing beside it.
+func Confirm(ctx context.Context, act func(*Scene)) Take {
+	return perform(ctx, act, newCast(1), true)
+}
+
+func perform(ctx context.Context, act func(*Scene), cast *cast, confirming bool) Take {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	s := &Scene{Ctx: ctx, Confirming: confirming, began: time.Now(), cast: cast}
+	stop := catch(func() {
+		if ctx.Err() != nil {
+			s.Abort(ctx.Err())
+		}
+		act(s)
+	})
+	timeline := s.finish()
+	cast.leave()
+	return Take{Timeline: timeline, Elapsed: time.Since(s.began), Stop: stop}
+}

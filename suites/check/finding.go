@@ -1,0 +1,87 @@
+package check
+
+import (
+	"fmt"
+
+	"github.com/hookgauge/hookgauge/reports"
+)
+
+// Finding is what a matcher concludes from a recording.
+type Finding struct {
+	// Outcome is Fail for anything unmet; the check's level turns it into a warning later.
+	Outcome reports.Outcome
+	Message string
+	// Doubtful findings are reported only if the scenario, repeated alone, is unmet again.
+	Doubtful bool
+
+	Exchange *reports.Exchange
+	Retries  *reports.Retries
+}
+
+// Met passes the check. The message says what was seen.
+func Met(format string, args ...any) Finding { return find(reports.Pass, format, args) }
+
+// Unmet fails the check, or warns if it is a SHOULD. The message reads like "answered 200 to X; want 4xx".
+func Unmet(format string, args ...any) Finding { return find(reports.Fail, format, args) }
+
+// Tolerated warns, even if the check is a MUST.
+func Tolerated(format string, args ...any) Finding { return find(reports.Warn, format, args) }
+
+// Undecided says that the evidence shows neither. For a MUST, that makes the run incomplete.
+func Undecided(format string, args ...any) Finding { return find(reports.Inconclusive, format, args) }
+
+// Inapplicable skips the check, because of something that only the scenario could show.
+func Inapplicable(format string, args ...any) Finding { return find(reports.Skip, format, args) }
+
+func find(outcome reports.Outcome, format string, args []any) Finding {
+	return Finding{Outcome: outcome, Message: fmt.Sprintf(format, args...)}
+}
+
+// ToConfirm marks a finding of timing or availability, which the other scenarios' load could have caused.
+func (f Finding) ToConfirm() Finding {
+	f.Doubtful = true
+	return f
+}
+
+// Showing attaches the exchange that shows the finding.
+func (f Finding) Showing(exchange *reports.Exchange) Finding {
+	f.Exchange = exchange
+	return f
+}
+
+// Plotting attaches the retry gaps behind the finding.
+func (f Finding) Plotting(retries *reports.Retries) Finding {
+	f.Retries = retries
+	return f
+}
+
+// Worst returns the gravest finding: the first of them, if several are as grave.
+func Worst(findings ...Finding) Finding {
+	worst := Inapplicable("there was nothing to judge")
+	for i, finding := range findings {
+		if i == 0 || finding.gravity() > worst.gravity() {
+			worst = finding
+		}
+	}
+	return worst
+}
+
+func (f Finding) gravity() int {
+	switch f.Outcome {
+	case reports.Fail:
+		if f.Doubtful {
+			return 5
+		}
+		return 6
+	case reports.Error:
+		return 4
+	case reports.Inconclusive:
+		return 3
+	case reports.Warn:
+		return 2
+	case reports.Pass:
+		return 1
+	default:
+		return 0
+	}
+}
