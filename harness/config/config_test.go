@@ -28,7 +28,7 @@ func TestEverySectionLoads(t *testing.T) {
 	g.Expect(r.Policy.Retry.Gaps()).To(Equal([]time.Duration{100 * time.Millisecond, 200 * time.Millisecond, 400 * time.Millisecond}))
 	g.Expect(r.Downstream.Responses[0].JSON).To(BeEquivalentTo(`{"id":"${HOOKGAUGE_OBJECT_ID}"}`))
 	g.Expect(r.Controls.Prepare.Command).To(Equal(`./seed-customer "$HOOKGAUGE_OBJECT_ID"`))
-	g.Expect(r.Controls.DeadLetters.HTTP.Path).To(Equal("count"))
+	g.Expect(r.Controls.DeadLetters.HTTP.Path).To(BeEquivalentTo("count"))
 	g.Expect(r.Controls.Effects.Origin.String()).To(Equal("testdata/full.yaml:24: receiver.controls.effects"))
 	g.Expect(r.Start.Replicas).To(Equal(2))
 	g.Expect(file.Sender.Policy.Retry.On4xx).To(HaveValue(BeTrue()))

@@ -26,9 +26,9 @@ type Control struct {
 // Pick chooses values in a JSON answer.
 type Pick struct {
 	// Path is where the value sits in a JSON answer, such as data.id.
-	Path string `yaml:"path"`
+	Path Template `yaml:"path"`
 	// SecretPath is where the secret sits, for a sender that makes its own.
-	SecretPath string `yaml:"secret_path"`
+	SecretPath Template `yaml:"secret_path"`
 }
 
 // HTTP is a control that makes a request.

@@ -1,0 +1,123 @@
+package control
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/hookgauge/hookgauge/harness/config"
+)
+
+type graphQLKind struct {
+	requester
+	settings *config.GraphQL
+	query    config.Template
+}
+
+func newGraphQL(settings *config.GraphQL, options Options) (*graphQLKind, error) {
+	k := &graphQLKind{newRequester(options), settings, settings.Query}
+	if settings.Operation != "" {
+		text, err := config.ReadText(settings.Operation, config.MaxSize)
+		if err != nil {
+			return nil, err
+		}
+		k.query = config.Template(text)
+	}
+	return k, nil
+}
+
+func (k *graphQLKind) String() string { return "GraphQL at " + string(k.settings.URL) }
+
+func (k *graphQLKind) run(ctx context.Context, v Values) (Result, error) {
+	query, err := fillQuery(k.query, v.Lookup)
+	if err != nil {
+		return Result{}, err
+	}
+	body := `{"query":` + config.QuoteJSON(query)
+	if k.settings.Variables != "" {
+		variables, err := v.FillJSON(k.settings.Variables)
+		if err != nil {
+			return Result{}, err
+		}
+		body += `,"variables":` + string(variables)
+	}
+	result, err := k.send(ctx, request{
+		method: http.MethodPost, url: k.settings.URL, headers: k.settings.Headers,
+		contentType: jsonType, body: []byte(body + "}"),
+	}, v)
+	if err != nil {
+		return result, err
+	}
+	result.root = "data"
+	return result, graphQLErrors(result.Output)
+}
+
+var graphQLToken = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`#[^\n]*|(?s:"""(?:\\"""|.)*?""")|"(?:[^"\\\n]|\\.)*"|\$\{\w+\}`)
+})
+
+// fillQuery makes each value, or the string that holds it, one string literal.
+func fillQuery(query config.Template, lookup func(name string) (string, error)) (string, error) {
+	var failed error
+	filled := graphQLToken().ReplaceAllStringFunc(string(query), func(token string) string {
+		if token[0] == '#' || !strings.Contains(token, "${") {
+			return token
+		}
+		if block, ok := strings.CutPrefix(token, `"""`); ok {
+			token = config.QuoteJSON(strings.ReplaceAll(strings.TrimSuffix(block, `"""`), `\"""`, `"""`))
+		} else if token[0] == '$' {
+			token = `"` + token + `"`
+		}
+		literal, err := config.Template(token).Expand(func(name, _ string) (string, error) {
+			text, err := lookup(name)
+			return insideQuotes(text), err
+		})
+		if err != nil {
+			failed = err
+		}
+		return literal
+	})
+	return filled, failed
+}
+
+// graphQLErrors reports the answer's errors, and those that a mutation returns as data.
+func graphQLErrors(answer string) error {
+	top := gjson.Parse(answer)
+	if !gjson.Valid(answer) || (!top.Get("data").Exists() && !top.Get("errors").Exists()) {
+		return fmt.Errorf("did not answer as a GraphQL server does, but with %s", excerpt(answer))
+	}
+	problems := listErrors("errors", top.Get("errors"))
+	for root, payload := range top.Get("data").ForEach {
+		for name, value := range payload.ForEach {
+			if name.Str == "errors" || strings.HasSuffix(name.Str, "Errors") {
+				problems = append(problems, listErrors(root.Str+"."+name.Str, value)...)
+			}
+		}
+	}
+	if len(problems) > 0 {
+		return failure("answered with " + excerpt(strings.Join(problems, "; ")))
+	}
+	return nil
+}
+
+func listErrors(place string, list gjson.Result) []string {
+	if !list.IsArray() {
+		return nil
+	}
+	var problems []string
+	for _, problem := range list.Array() {
+		text := problem.Get("message").Str
+		if text == "" {
+			text = problem.Raw
+		} else if field := problem.Get("field").String(); field != "" {
+			text += " (field " + field + ")"
+		}
+		problems = append(problems, place+": "+text)
+	}
+	return problems
+}

@@ -1,0 +1,171 @@
+// Package process runs a shell command in a process group of its own, so that
+// a signal reaches everything that the command started.
+package process
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	pollEvery = 2 * time.Millisecond
+	killLimit = 5 * time.Second
+	// How long output may take to arrive after the shell has exited. It runs out
+	// only when a process that outlives the shell holds the pipe open.
+	drainLimit = 250 * time.Millisecond
+)
+
+// Command says what to run.
+type Command struct {
+	Script string   // given to sh -c
+	Dir    string   // empty for the current folder
+	Env    []string // added to this process's environment
+	// Stdout and Stderr take writes from other goroutines for as long as the
+	// group lives. If they are the same, the order of the two streams is kept.
+	Stdout, Stderr io.Writer
+	// Tethered kills the group even when this process dies without calling Kill.
+	Tethered bool
+}
+
+// Group is a started command and its descendants.
+type Group struct {
+	cmd     *exec.Cmd
+	exited  chan struct{}
+	gone    atomic.Bool
+	untie   func()
+	readers sync.WaitGroup
+}
+
+// Start starts the command.
+func Start(c Command) (*Group, error) {
+	g := &Group{cmd: exec.Command("sh", "-c", c.Script), exited: make(chan struct{}), untie: func() {}}
+	g.cmd.Dir, g.cmd.SysProcAttr = c.Dir, ownGroup()
+	g.cmd.Env = append(g.cmd.Environ(), c.Env...)
+	stdout, err := g.pipeTo(c.Stdout)
+	if err != nil {
+		return nil, err
+	}
+	defer stdout.Close()
+	g.cmd.Stdout, g.cmd.Stderr = stdout, stdout
+	if c.Stderr != c.Stdout {
+		stderr, err := g.pipeTo(c.Stderr)
+		if err != nil {
+			return nil, err
+		}
+		defer stderr.Close()
+		g.cmd.Stderr = stderr
+	}
+	if err := g.cmd.Start(); err != nil {
+		return nil, err
+	}
+	if c.Tethered {
+		g.untie, err = tether(g.cmd.Process.Pid)
+	}
+	go g.reap()
+	if err != nil {
+		return nil, errors.Join(err, g.Kill())
+	}
+	return g, nil
+}
+
+// pipeTo stands in for exec's own pipes, which would either make Wait block on a
+// background process or close under it.
+func (g *Group) pipeTo(out io.Writer) (*os.File, error) {
+	r, w, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	g.readers.Go(func() {
+		defer r.Close()
+		_, _ = io.Copy(out, r) // output that cannot be kept is no reason to stop the command
+	})
+	return w, nil
+}
+
+func (g *Group) reap() {
+	defer close(g.exited)
+	_ = g.cmd.Wait() // State reports how it ended
+	drained := make(chan struct{})
+	go func() {
+		g.readers.Wait()
+		close(drained)
+	}()
+	limit := drainLimit
+	if !groupAlive(g.cmd.Process.Pid) {
+		limit *= 8 // nothing is expected to hold the pipe, so allow for a busy machine
+	}
+	select {
+	case <-drained:
+	case <-time.After(limit):
+	}
+}
+
+// Exited is closed once the shell has exited and its output has been delivered.
+func (g *Group) Exited() <-chan struct{} { return g.exited }
+
+// State says how the shell ended, or is nil while it runs.
+func (g *Group) State() *os.ProcessState {
+	select {
+	case <-g.exited:
+		return g.cmd.ProcessState
+	default:
+		return nil
+	}
+}
+
+// Alive reports whether any process of the group is running.
+func (g *Group) Alive() bool {
+	if g.gone.Load() {
+		return false
+	}
+	if g.State() == nil || groupAlive(g.cmd.Process.Pid) {
+		return true
+	}
+	// From here on the group's id may be reused, so it is never signalled again.
+	if g.gone.CompareAndSwap(false, true) {
+		g.untie()
+	}
+	return false
+}
+
+// Stop asks the group to end, with SIGTERM, and returns at once.
+func (g *Group) Stop() error {
+	if !g.Alive() {
+		return nil
+	}
+	return signalGroup(g.cmd.Process.Pid, false)
+}
+
+// Kill ends the group with SIGKILL and waits until it is gone.
+func (g *Group) Kill() error {
+	if !g.Alive() {
+		return nil
+	}
+	if err := signalGroup(g.cmd.Process.Pid, true); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), killLimit)
+	defer cancel()
+	if g.Wait(ctx) != nil {
+		return errors.New("a process is still running " + killLimit.String() + " after SIGKILL")
+	}
+	return nil
+}
+
+// Wait waits until no process of the group is left.
+func (g *Group) Wait(ctx context.Context) error {
+	for pause := pollEvery; g.Alive(); pause = min(2*pause, 10*pollEvery) {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(pause):
+		}
+	}
+	return nil
+}

@@ -1,0 +1,68 @@
+package target
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+
+	"github.com/hookgauge/hookgauge/harness/config"
+	"github.com/hookgauge/hookgauge/harness/control"
+	"github.com/hookgauge/hookgauge/harness/process"
+)
+
+// command is a replica that runs as a process group.
+type command struct{ group *process.Group }
+
+func startCommand(settings *config.Start, values control.Values, log io.Writer) (instance, error) {
+	env, err := environment(settings.Env, values)
+	if err != nil {
+		return nil, err
+	}
+	c := process.Command{Script: settings.Command, Dir: settings.Origin.Dir, Stdout: log, Stderr: log, Tethered: true}
+	for name, value := range env {
+		c.Env = append(c.Env, name+"="+value)
+	}
+	group, err := process.Start(c)
+	if err != nil {
+		return nil, err
+	}
+	return command{group}, nil
+}
+
+func (c command) ended() string {
+	if c.group.Alive() {
+		return ""
+	}
+	return c.group.State().String()
+}
+
+func (c command) stop() error { return c.group.Stop() }
+func (c command) kill() error { return c.group.Kill() }
+
+// environment is what a started target gets: the values that last a whole run,
+// and then the user's own variables. The secret is set even when it is empty.
+func environment(own map[string]config.Template, values control.Values) (map[string]string, error) {
+	env := map[string]string{config.Port: strconv.Itoa(values.Port), config.DataDir: values.DataDir, config.Secret: values.Secret}
+	for name, value := range map[string]string{
+		config.DownstreamURL: values.DownstreamURL, config.AlertURL: values.AlertURL, config.EndpointURL: values.EndpointURL,
+	} {
+		if value != "" {
+			env[name] = value
+		}
+	}
+	for name, address := range values.Services {
+		env[config.ServiceVariable(name)] = address
+	}
+	return env, fillEnv(env, own, values)
+}
+
+func fillEnv(env map[string]string, own map[string]config.Template, values control.Values) error {
+	for name, template := range own {
+		value, err := values.Fill(template)
+		if err != nil {
+			return fmt.Errorf("env.%s: %w", name, err)
+		}
+		env[name] = value
+	}
+	return nil
+}

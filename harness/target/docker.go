@@ -1,0 +1,162 @@
+package target
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/containerd/errdefs"
+	"github.com/moby/moby/api/types/image"
+	"github.com/moby/moby/client"
+	"github.com/testcontainers/testcontainers-go"
+	tclog "github.com/testcontainers/testcontainers-go/log"
+	tcnetwork "github.com/testcontainers/testcontainers-go/network"
+
+	"github.com/hookgauge/hookgauge/harness/config"
+	"github.com/hookgauge/hookgauge/harness/control"
+	"github.com/hookgauge/hookgauge/harness/process"
+)
+
+// daemonLimit bounds a request that must be made even after the run is cancelled.
+const daemonLimit = 30 * time.Second
+
+// docker holds what a target has made in Docker.
+type docker struct {
+	provider *testcontainers.DockerProvider
+	network  *testcontainers.DockerNetwork
+	image    image.InspectResponse // the target's, unless it is a command
+	built    []string              // tags to remove
+	services map[string]*service
+}
+
+var silenceTestcontainers = sync.OnceFunc(func() { tclog.SetDefault(tclog.NewNoopLogger()) })
+
+func connect(ctx context.Context) (provider *testcontainers.DockerProvider, err error) {
+	defer func() {
+		if cause := recover(); cause != nil { // how testcontainers says that it found no daemon
+			err = fmt.Errorf("%v", cause)
+		}
+		if err != nil {
+			err = fmt.Errorf("image, build and services need Docker, which cannot be reached: %w", err)
+		}
+	}()
+	silenceTestcontainers()
+	if provider, err = testcontainers.NewDockerProvider(); err != nil {
+		return nil, err
+	}
+	return provider, provider.Health(ctx)
+}
+
+func detached() (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.Background(), daemonLimit)
+}
+
+// prepare gets the images and starts the services, whose addresses on this machine it returns.
+func (d *docker) prepare(ctx context.Context, settings *config.Start, values control.Values) (_ map[string]string, err error) {
+	if d.provider, err = connect(ctx); err != nil {
+		return nil, err
+	}
+	if settings.Command == "" {
+		if d.image, err = d.obtain(ctx, settings.Container); err != nil {
+			return nil, err
+		}
+	}
+	// Not cancelled midway, which would leave a network that nothing knows of.
+	if d.network, err = tcnetwork.New(context.WithoutCancel(ctx)); err != nil {
+		if strings.Contains(err.Error(), "reaper") {
+			err = fmt.Errorf("%w; without a registry, set TESTCONTAINERS_RYUK_DISABLED=true", err)
+		}
+		return nil, err
+	}
+	return d.startServices(ctx, settings, values)
+}
+
+// obtain builds an image, or finds it, or pulls it.
+func (d *docker) obtain(ctx context.Context, settings config.Container) (image.InspectResponse, error) {
+	name := settings.Image
+	if settings.Build != "" {
+		var err error
+		if name, err = d.build(ctx, settings); err != nil {
+			return image.InspectResponse{}, err
+		}
+	}
+	found, err := d.provider.Client().ImageInspect(ctx, name)
+	if errdefs.IsNotFound(err) {
+		if err := d.pull(ctx, name); err != nil {
+			return image.InspectResponse{}, fmt.Errorf("the image %s is not on this machine and could not be pulled: %w", name, err)
+		}
+		found, err = d.provider.Client().ImageInspect(ctx, name)
+	}
+	return found.InspectResponse, err
+}
+
+// pull tries once without credentials first, since testcontainers, which knows
+// the user's, retries an unreachable registry for a quarter of an hour.
+func (d *docker) pull(ctx context.Context, name string) error {
+	progress, err := d.provider.Client().ImagePull(ctx, name, client.ImagePullOptions{})
+	if err == nil {
+		defer progress.Close()
+		return progress.Wait(ctx)
+	}
+	if _, _, authErr := testcontainers.DockerImageAuth(ctx, name); authErr != nil {
+		return err
+	}
+	return d.provider.PullImage(ctx, name)
+}
+
+func (d *docker) build(ctx context.Context, settings config.Container) (string, error) {
+	dockerfile := cmp.Or(settings.Dockerfile, "Dockerfile")
+	if _, err := os.Stat(filepath.Join(settings.Build, dockerfile)); err != nil {
+		return "", fmt.Errorf("build needs a folder with a Dockerfile: %w", err)
+	}
+	log := &process.Tail{Limit: logLimit}
+	tag, err := d.provider.BuildImage(ctx, &testcontainers.ContainerRequest{FromDockerfile: testcontainers.FromDockerfile{
+		Context: settings.Build, Dockerfile: dockerfile, BuildLogWriter: log, KeepImage: true,
+	}})
+	if err != nil {
+		return "", fmt.Errorf("building %s: %w\n%s", settings.Build, err, lastLines(log.String()))
+	}
+	d.built = append(d.built, tag)
+	return tag, nil
+}
+
+func (d *docker) close() error {
+	if d == nil || d.provider == nil {
+		return nil
+	}
+	ctx, cancel := detached()
+	defer cancel()
+	var errs []error
+	for _, s := range d.services {
+		errs = append(errs, s.kill())
+	}
+	if d.network != nil {
+		errs = append(errs, d.network.Remove(ctx))
+	}
+	for _, tag := range d.built {
+		// The layers stay, as the cache of the next build. An image that another run uses stays whole.
+		if _, err := d.provider.Client().ImageRemove(ctx, tag, client.ImageRemoveOptions{}); !errdefs.IsConflict(err) {
+			errs = append(errs, err)
+		}
+	}
+	return errors.Join(append(errs, d.provider.Close())...)
+}
+
+// ImageDigest identifies the image that the target runs: by its registry digest
+// if it has one, or else by its id. It is empty for a command.
+func (t *Target) ImageDigest() string {
+	switch {
+	case t.docker == nil:
+		return ""
+	case len(t.docker.image.RepoDigests) > 0:
+		return t.docker.image.RepoDigests[0]
+	default:
+		return t.docker.image.ID
+	}
+}

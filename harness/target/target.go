@@ -1,0 +1,252 @@
+// Package target starts, kills and restarts the program under test, as a
+// command or in containers, and leaves nothing running when it is closed.
+//
+// Logs and errors quote the target's output, so mask them before they are shown.
+package target
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hookgauge/hookgauge/harness/config"
+	"github.com/hookgauge/hookgauge/harness/control"
+	"github.com/hookgauge/hookgauge/harness/process"
+)
+
+const (
+	defaultReadyWithin = 30 * time.Second
+	logLimit           = 16 << 10
+)
+
+// instance is one life of a replica: a process group or a container.
+type instance interface {
+	// ended says how it ended, or is empty while it runs.
+	ended() string
+	// stop asks it to end and returns at once.
+	stop() error
+	// kill ends it, waits until it is gone, and frees what it held.
+	kill() error
+}
+
+// replica is one copy of the target, which keeps its port and its log over restarts.
+type replica struct {
+	port int
+	log  *process.Tail
+	life instance
+}
+
+// Target is a started target. Its methods are safe for concurrent use, but
+// Kill, Stop and the restarts are meant for one caller at a time.
+type Target struct {
+	settings *config.Start
+	values   control.Values
+	tempDir  string
+	docker   *docker // nil without containers
+	startup  time.Duration
+
+	mu       sync.Mutex
+	replicas []*replica
+	closed   bool
+}
+
+// Start starts the services and then the replicas, and waits until each answers
+// HTTP. It adds the port, the data folder and the services to the values. The
+// context bounds only the start; after an error there is nothing to close.
+func Start(ctx context.Context, settings *config.Start, values control.Values) (*Target, error) {
+	t := &Target{settings: settings, values: values}
+	if err := t.start(ctx); err != nil {
+		return nil, errors.Join(settings.Origin.Errorf("%w", err), t.Close())
+	}
+	return t, nil
+}
+
+func (t *Target) start(ctx context.Context) (err error) {
+	if t.values.DataDir == "" {
+		if err := t.makeDataDir(); err != nil {
+			return err
+		}
+	}
+	for range max(t.settings.Replicas, 1) {
+		port, err := freePort()
+		if err != nil {
+			return err
+		}
+		t.replicas = append(t.replicas, &replica{port: port, log: &process.Tail{Limit: logLimit}})
+	}
+	t.values.Port = t.replicas[0].port
+	if t.settings.Command == "" || len(t.settings.Services) > 0 {
+		t.docker = &docker{}
+		if t.values.Services, err = t.docker.prepare(ctx, t.settings, t.values); err != nil {
+			return err
+		}
+	}
+	began := time.Now()
+	err = t.launchAll(ctx, t.values, t.settings.ReadyWithin.Or(defaultReadyWithin))
+	t.startup = time.Since(began)
+	return err
+}
+
+// makeDataDir makes a folder that any user of a container can write to, inside a private one.
+func (t *Target) makeDataDir() (err error) {
+	if t.tempDir, err = os.MkdirTemp("", "hookgauge-"); err != nil {
+		return err
+	}
+	t.values.DataDir = filepath.Join(t.tempDir, "data")
+	if err := os.Mkdir(t.values.DataDir, 0o700); err != nil {
+		return err
+	}
+	return os.Chmod(t.values.DataDir, 0o777)
+}
+
+// launchAll starts one replica after another, so that their migrations do not race.
+func (t *Target) launchAll(ctx context.Context, values control.Values, limit time.Duration) error {
+	for _, r := range t.replicas {
+		values.Port = r.port
+		life, err := t.launch(ctx, r, values)
+		if err != nil {
+			return err
+		}
+		if err := awaitReady(ctx, life, r.port, limit); err != nil {
+			return t.notReady(err, r)
+		}
+	}
+	return nil
+}
+
+func (t *Target) launch(ctx context.Context, r *replica, values control.Values) (life instance, err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.closed {
+		return nil, errors.New("the target is closed")
+	}
+	if t.settings.Command != "" {
+		life, err = startCommand(t.settings, values, r.log)
+	} else {
+		life, err = t.docker.startReplica(ctx, t.settings, values, r.log)
+	}
+	if err == nil {
+		r.life = life
+	}
+	return life, err
+}
+
+// Values are the run's values with the first replica's port, the data folder and the services.
+func (t *Target) Values() control.Values { return t.values }
+
+// Ports gives each replica's port on 127.0.0.1. Restarts keep them.
+func (t *Target) Ports() []int {
+	ports := make([]int, len(t.replicas))
+	for i, r := range t.replicas {
+		ports[i] = r.port
+	}
+	return ports
+}
+
+func (t *Target) lives() []instance {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	var lives []instance
+	for _, r := range t.replicas {
+		if r.life != nil {
+			lives = append(lives, r.life)
+		}
+	}
+	return lives
+}
+
+// each acts on every replica at the same moment, so that none finishes another's work.
+func (t *Target) each(act func(instance) error) error {
+	lives := t.lives()
+	errs := make([]error, len(lives))
+	var all sync.WaitGroup
+	for i, life := range lives {
+		all.Go(func() { errs[i] = act(life) })
+	}
+	all.Wait()
+	return errors.Join(errs...)
+}
+
+func running(life instance) bool { return life.ended() == "" }
+
+// Alive reports whether every replica is running.
+func (t *Target) Alive() bool {
+	return !slices.ContainsFunc(t.lives(), func(life instance) bool { return !running(life) })
+}
+
+// Kill ends every replica with SIGKILL and waits until they are gone. Services stay.
+func (t *Target) Kill() error { return t.each(instance.kill) }
+
+// Stop sends every replica SIGTERM and returns at once.
+func (t *Target) Stop() error { return t.each(instance.stop) }
+
+// Wait waits until no replica is running.
+func (t *Target) Wait(ctx context.Context) error {
+	return poll(ctx, func() bool { return !slices.ContainsFunc(t.lives(), running) })
+}
+
+// Restart kills what still runs and starts every replica again, on the same port and data.
+func (t *Target) Restart(ctx context.Context) error {
+	return t.restart(ctx, t.values, t.settings.ReadyWithin.Or(defaultReadyWithin))
+}
+
+// RestartWith is Restart with other values, such as an empty secret, for this
+// one life. A target that refuses them gives a *NotReadyError; one that stays
+// silent is given a few times as long as its first start took.
+func (t *Target) RestartWith(ctx context.Context, change func(*control.Values)) error {
+	values := t.values
+	change(&values)
+	return t.restart(ctx, values, min(2*time.Second+3*t.startup, t.settings.ReadyWithin.Or(defaultReadyWithin)))
+}
+
+func (t *Target) restart(ctx context.Context, values control.Values, limit time.Duration) error {
+	if err := t.Kill(); err != nil {
+		return err
+	}
+	for _, port := range t.Ports() {
+		if err := awaitClosed(ctx, port); err != nil {
+			return err
+		}
+	}
+	return t.launchAll(ctx, values, limit)
+}
+
+// Logs gives the end of each replica's output, over all its lives.
+func (t *Target) Logs() string {
+	if len(t.replicas) == 1 {
+		return t.replicas[0].log.String()
+	}
+	var logs strings.Builder
+	for i, r := range t.replicas {
+		for line := range strings.Lines(r.log.String()) {
+			fmt.Fprintf(&logs, "replica %d: %s\n", i+1, strings.TrimSuffix(line, "\n"))
+		}
+	}
+	return logs.String()
+}
+
+// Services lists the names of the services, sorted.
+func (t *Target) Services() []string { return slices.Sorted(maps.Keys(t.settings.Services)) }
+
+// Close kills the replicas, removes the containers and deletes the data folder.
+// It may be called again, and on a nil target.
+func (t *Target) Close() error {
+	if t == nil {
+		return nil
+	}
+	t.mu.Lock()
+	wasClosed := t.closed
+	t.closed = true
+	t.mu.Unlock()
+	if wasClosed {
+		return nil
+	}
+	return errors.Join(t.Kill(), t.docker.close(), os.RemoveAll(t.tempDir))
+}
