@@ -155,7 +155,9 @@ func details(r Result) []detail {
 	verbatim("logs", plainLines(r.Logs))
 	prose("why", r.Why)
 	prose("source", r.Source)
-	prose("fix", r.Fix)
+	if unmet(r) {
+		prose("fix", r.Fix)
+	}
 	verbatim("repeat", plainLines(r.Repeat))
 	return slices.DeleteFunc(all, func(d detail) bool { return len(d.Lines) == 0 })
 }

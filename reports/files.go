@@ -27,6 +27,7 @@ func WriteDir(dir string, r *Report) error {
 		{"report.json", WriteJSON},
 		{"junit.xml", WriteJUnit},
 		{"report.md", WriteMarkdown},
+		{"report.html", WriteHTML},
 	} {
 		var content bytes.Buffer
 		if err := format.write(&content, r); err != nil {
@@ -71,8 +72,13 @@ func Read(path string) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	return Parse(path, data)
+}
+
+// Parse is Read for a file that has been read already.
+func Parse(path string, data []byte) (*Report, error) {
 	var r Report
-	err = json.Unmarshal(data, &r)
+	err := json.Unmarshal(data, &r)
 	switch {
 	case r.Format > Format:
 		return nil, fmt.Errorf("%s has format %d and this release reads up to %d: upgrade hookgauge", path, r.Format, Format)

@@ -22,6 +22,12 @@ func WriteMarkdown(w io.Writer, r *Report) error {
 	for _, line := range append(d.Reasons(), r.Notes...) {
 		md.printf("\n> %s\n", line)
 	}
+	if figures := r.Traffic.facts(); len(figures) > 0 {
+		md.WriteString("\n")
+		for _, figure := range figures {
+			md.printf("- %s: %s\n", figure.Name, figure.Value)
+		}
+	}
 	md.causes("Failures", d.Failures)
 	md.list("Errors", d.Errors)
 	md.list("Inconclusive", d.Undecided)

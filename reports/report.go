@@ -83,7 +83,9 @@ type Report struct {
 	// Gaps are reasons why the run is incomplete even if no check is inconclusive.
 	Gaps []string `json:"gaps,omitempty"`
 	// Stale names the entries of --known-failures that passed or matched nothing. They fail the run.
-	Stale   []string `json:"stale_known_failures,omitempty"`
+	Stale []string `json:"stale_known_failures,omitempty"`
+	// Traffic holds the figures of a load run.
+	Traffic *Traffic `json:"load,omitempty"`
 	Results []Result `json:"results"`
 }
 

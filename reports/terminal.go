@@ -50,6 +50,9 @@ func (t *terminal) report(d digest) {
 	for _, note := range d.Notes {
 		t.prose("", "", note)
 	}
+	for _, figure := range d.Traffic.facts() {
+		t.prose("  ", figure.Name, figure.Value)
+	}
 	for _, cause := range d.Failures {
 		t.failure(cause)
 	}

@@ -42,6 +42,8 @@ func rootCommand() *cobra.Command {
 	}
 	// One command a line.
 	root.AddCommand(
+		certifyCommand(),
+		certificateCommand(),
 		referenceCommand(),
 	)
 	return root

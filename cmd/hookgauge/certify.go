@@ -1,0 +1,100 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hookgauge/hookgauge/reports"
+	"github.com/hookgauge/hookgauge/reports/certificate"
+)
+
+func certifyCommand() *cobra.Command {
+	var key, out, badge string
+	var product certificate.Product
+	cmd := &cobra.Command{
+		Use:     "certify REPORT.json",
+		Short:   "Sign a passing report as a self-attested certificate",
+		Example: "  hookgauge certify out/report.json --key private.pem --name Acme --version 2.1.0 --out certificate.json",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			statement, err := certificate.NewStatement(args[0], product)
+			if err != nil {
+				return refusal(cmd, err)
+			}
+			signed, err := statement.Sign(cmd.Context(), key)
+			if err != nil {
+				return err
+			}
+			if err := errors.Join(spare(out, key, args[0]), spare(badge, key, args[0])); err != nil {
+				return err
+			}
+			if err := os.WriteFile(out, signed, 0o644); err != nil {
+				return err
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "wrote %s\n%s", reports.Plain(out), statement.Predicate)
+			if badge == "" {
+				return nil
+			}
+			return os.WriteFile(badge, statement.Predicate.Badge(), 0o644)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&key, "key", "", "your Ed25519 private key, a PEM `FILE`")
+	flags.StringVar(&product.Name, "name", "", "the `PRODUCT` that was tested")
+	flags.StringVar(&product.Version, "version", "", "the product's `VERSION`")
+	flags.StringVar(&out, "out", "certificate.json", "write the certificate to `FILE`")
+	flags.StringVar(&badge, "badge", "", "also write an SVG badge to `FILE`")
+	cobra.CheckErr(errors.Join(cmd.MarkFlagRequired("key"), cmd.MarkFlagRequired("name"), cmd.MarkFlagRequired("version")))
+	return cmd
+}
+
+func certificateCommand() *cobra.Command {
+	var key string
+	verify := &cobra.Command{
+		Use:     "verify FILE",
+		Short:   "Check a certificate against the vendor's public key, offline",
+		Example: "  hookgauge certificate verify certificate.json --key public.pem",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			statement, err := certificate.Verify(cmd.Context(), args[0], key)
+			if err != nil {
+				return refusal(cmd, err)
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "valid: signed by the owner of %s\n%s", reports.Plain(key), statement.Predicate)
+			return nil
+		},
+	}
+	verify.Flags().StringVar(&key, "key", "", "the vendor's Ed25519 public key, a PEM `FILE`")
+	cobra.CheckErr(verify.MarkFlagRequired("key"))
+	cmd := &cobra.Command{
+		Use:   "certificate",
+		Short: "Check a certificate",
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(verify)
+	return cmd
+}
+
+// refusal exits with 1 for a refused report or certificate, so that scripts can tell it from bad usage.
+func refusal(cmd *cobra.Command, err error) error {
+	if !errors.Is(err, certificate.ErrRefused) {
+		return err
+	}
+	cmd.PrintErrln("hookgauge:", reports.Plain(err.Error()))
+	return exitStatus(reports.Failed.ExitCode())
+}
+
+// spare refuses an output path that names one of the inputs: a private key may have no other copy.
+func spare(output string, inputs ...string) error {
+	written, _ := os.Stat(output) // a file that is not there is none of the inputs
+	for _, input := range inputs {
+		if read, err := os.Stat(input); err == nil && os.SameFile(read, written) {
+			return fmt.Errorf("writing %s would overwrite the input %s", output, input)
+		}
+	}
+	return nil
+}

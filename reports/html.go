@@ -1,0 +1,108 @@
+package reports
+
+import (
+	_ "embed"
+	"fmt"
+	"html/template"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+)
+
+var (
+	//go:embed report.html.tmpl
+	pageSource string
+	//go:embed report.css
+	pageStyle string
+)
+
+var pageTemplate = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("page").Funcs(template.FuncMap{
+		"plain":    Plain,
+		"duration": duration,
+		"percent":  percent,
+		"scope":    scope,
+		"details":  details,
+		"join":     strings.Join,
+		"retries":  (*Retries).charts,
+		"along":    along,
+	}).Parse(pageSource))
+})
+
+// page is what the template is given.
+type page struct {
+	digest
+	Style       template.CSS
+	Figures     []fact
+	Charts      []chart
+	About       []fact
+	Topics      [][]Result
+	ByOutcome   [][]Result
+	TierReached []tierStep
+}
+
+type tierStep struct {
+	Name    Tier
+	Reached bool
+}
+
+// WriteHTML writes report.html: one file that loads nothing and runs no script.
+func WriteHTML(w io.Writer, r *Report) error {
+	p := page{
+		digest:    newDigest(r),
+		Style:     template.CSS(pageStyle), //nolint:gosec // our own embedded file
+		Figures:   r.Traffic.facts(),
+		Charts:    r.Traffic.charts(),
+		About:     about(r),
+		Topics:    groupBy(r.Results, Result.topic),
+		ByOutcome: groupBy(r.Results, func(result Result) string { return string(result.Outcome) }),
+	}
+	order := []Outcome{Fail, Error, Inconclusive, Warn, Pass, Skip}
+	slices.SortFunc(p.ByOutcome, func(a, b []Result) int { return slices.Index(order, a[0].Outcome) - slices.Index(order, b[0].Outcome) })
+	if r.Tier != "" {
+		for _, tier := range Tiers() {
+			p.TierReached = append(p.TierReached, tierStep{tier, r.Tier.Reaches(tier)})
+		}
+	}
+	return pageTemplate().Execute(w, p)
+}
+
+// Headline is the verdict as a sentence.
+func (p page) Headline() string {
+	switch {
+	case p.Verdict == Passed && p.Partial:
+		return "The selected checks passed"
+	case p.Verdict == Passed && len(p.Known) > 0:
+		return "Passed, with " + plural(len(p.Known), "known failure")
+	case p.Verdict == Passed:
+		return "Passed"
+	case p.Verdict == Incomplete:
+		return "Incomplete: nothing failed, but not everything was decided"
+	case p.Verdict == Errored:
+		return "Error: the target could not be judged"
+	case len(p.Failures) == 0:
+		return "Failed"
+	}
+	return fmt.Sprintf("Failed: %s to fix", plural(len(p.Failures), "thing"))
+}
+
+func about(r *Report) []fact {
+	facts := []fact{
+		{"command", r.Command},
+		{"started", r.Started.UTC().Format("2006-01-02 15:04:05 UTC")},
+		{"seed", fmt.Sprint(r.Seed)},
+		{"image", r.ImageDigest},
+		{"hookgauge", r.Version},
+	}
+	for _, key := range slices.Sorted(maps.Keys(r.Policy)) {
+		facts = append(facts, fact{key, r.Policy[key]})
+	}
+	return slices.DeleteFunc(facts, func(f fact) bool { return f.Value == "" })
+}
+
+// along says how far along its timeline a step is.
+func along(step Step, timeline []Step) string {
+	return percent(min(100*step.At/max(timeline[len(timeline)-1].At, 1e-3), 100))
+}
