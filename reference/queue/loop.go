@@ -1,0 +1,157 @@
+package queue
+
+import (
+	"context"
+	"time"
+)
+
+const (
+	maxBatch           = 1024 // calls of Enqueue in one transaction
+	transactionTimeout = 10 * time.Second
+	pauseAfterFailure  = 100 * time.Millisecond
+	// resultDelay is how long a result may wait to share a commit with other work.
+	resultDelay = 2 * time.Millisecond
+	// abandonWait is how long a stop waits for cancelled handlers. The jobs of
+	// those that ignore it come back when their leases end.
+	abandonWait = time.Second
+)
+
+// loop is the one goroutine that writes jobs. It owns all scheduling state.
+type loop struct {
+	*Queue
+	lanes    lanes
+	running  map[*row]context.CancelFunc
+	waiting  []*request
+	finished []result // kept until they have been written
+	flushAt  micros   // when to write finished at the latest
+	renewAt  micros
+	failing  bool
+}
+
+func newLoop(q *Queue) *loop {
+	l := &loop{Queue: q, running: map[*row]context.CancelFunc{}, flushAt: never, renewAt: never}
+	l.lanes = lanes{byKey: map[string]*lane{}, limit: q.limit}
+	if q.handler != nil {
+		l.lanes.workers = q.options.Workers
+	}
+	return l
+}
+
+func (q *Queue) limit(key string) Limit {
+	switch {
+	case key == alertKey:
+		return Limit{Concurrency: 4}
+	case q.options.Limit == nil:
+		return Limit{}
+	}
+	return q.options.Limit(key)
+}
+
+func (l *loop) run() {
+	defer close(l.loopEnded)
+	requests, closing, abandoned := l.requests, l.closing, l.work.Done()
+	var giveUp <-chan time.Time
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+
+	for closing != nil || len(l.running)+len(l.finished) > 0 {
+		select {
+		case r := <-requests:
+			l.waiting = append(l.waiting, r)
+		case r := <-l.results:
+			l.collect(r)
+		case found := <-l.discovered:
+			for key, due := range found {
+				l.lanes.expect(key, due)
+			}
+		case <-timer.C:
+		case <-closing:
+			requests, closing, l.lanes.workers = nil, nil, 0
+		case <-abandoned:
+			abandoned, giveUp = nil, time.After(abandonWait)
+		case <-giveUp:
+			return
+		}
+		l.gather(requests)
+		if len(l.waiting) > 0 || l.sleep() == 0 {
+			l.commit()
+		}
+		timer.Reset(l.sleep())
+	}
+}
+
+// gather takes all else that is ready to go into the same transaction.
+func (l *loop) gather(requests <-chan *request) {
+	for len(l.results) > 0 {
+		l.collect(<-l.results)
+	}
+	for len(l.waiting) < maxBatch {
+		select {
+		case r := <-requests:
+			l.waiting = append(l.waiting, r)
+		default:
+			return
+		}
+	}
+}
+
+func (l *loop) collect(r result) {
+	now := l.db.now()
+	delete(l.running, r.row)
+	l.lanes.release(r.row.Key)
+	if r.advice.wholeKey {
+		lane := l.lanes.get(r.row.Key)
+		lane.notBefore = max(lane.notBefore, now+min(r.advice.wait, time.Minute).Microseconds())
+	}
+	l.finished = append(l.finished, r)
+	l.flushAt = min(l.flushAt, now+resultDelay.Microseconds())
+}
+
+// sleep is how long there is nothing to write, unless a request or result comes.
+func (l *loop) sleep() time.Duration {
+	now := l.db.now()
+	at := min(l.lanes.wake(now), l.flushAt, l.renewAt)
+	return time.Duration(min(max(at-now, 0), time.Hour.Microseconds())) * time.Microsecond
+}
+
+// commit writes all that is pending, then answers those who wait and starts the
+// jobs that were claimed.
+func (l *loop) commit() {
+	err := l.write(l.waiting)
+	for _, r := range l.waiting {
+		r.done <- err
+	}
+	if err != nil && len(l.waiting) > 0 && len(l.finished)+len(l.running) > 0 {
+		// On a full disk new jobs do not fit, but results do, and they make room.
+		_ = l.write(nil)
+	}
+	clear(l.waiting)
+	l.waiting = l.waiting[:0]
+
+	switch {
+	case err != nil && !l.failing:
+		l.options.Logger.Error("cannot write to the database; refusing new work until it recovers", "error", err)
+	case err == nil && l.failing:
+		l.options.Logger.Info("the database has recovered")
+	}
+	l.failing = err != nil
+	l.counts.failing.Store(l.failing)
+	if l.failing {
+		time.Sleep(pauseAfterFailure)
+	}
+}
+
+func (l *loop) write(requests []*request) error {
+	ctx, cancel := context.WithTimeout(context.Background(), transactionTimeout)
+	defer cancel()
+	b := &batch{loop: l, requests: requests}
+	if err := l.db.Transact(ctx, b.write); err != nil {
+		l.counts.writeErrors.Add(1)
+		for _, r := range b.claimed {
+			l.lanes.release(r.Key)
+		}
+		return err
+	}
+	b.committed()
+	return nil
+}
