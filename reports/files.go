@@ -51,11 +51,12 @@ func WriteJSON(w io.Writer, r *Report) error {
 	if err != nil {
 		return err
 	}
-	// The encoder leaves C1 controls and bidirectional overrides raw, and people print this file.
+	// People print this file, and the encoder leaves C1 controls, bidirectional overrides and CI commands raw.
 	var out bytes.Buffer
 	out.Grow(len(data) + 1)
-	for _, c := range string(data) {
-		if c > '~' && hidden(c) {
+	text := string(data)
+	for i, c := range text {
+		if c > '~' && hidden(c) || startsCommand(text[i:], false) {
 			fmt.Fprintf(&out, `\u%04x`, c)
 		} else {
 			out.WriteRune(c)
