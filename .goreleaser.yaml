@@ -1,0 +1,24 @@
+version: 2
+project_name: hookgauge
+
+builds:
+  - main: ./cmd/hookgauge
+    env: [CGO_ENABLED=0]
+    goos: [linux, darwin, windows]
+    goarch: [amd64, arm64]
+    flags: [-trimpath]
+    ldflags: ["-s -w -X github.com/hookgauge/hookgauge/reports.version={{ .Version }}"]
+    mod_timestamp: "{{ .CommitTimestamp }}"
+
+archives:
+  - formats: [tar.gz]
+    format_overrides:
+      - {goos: windows, formats: [zip]}
+    files: [LICENSE, README*, CHANGELOG*, docs/*]
+
+checksum:
+  name_template: checksums.txt
+
+# The release notes are in CHANGELOG.md.
+changelog:
+  disable: true
