@@ -1,0 +1,69 @@
+package provider
+
+import (
+	"encoding/json"
+	"net/url"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+)
+
+// document reads and edits single values of a JSON or form body, and leaves every other byte alone.
+type document struct {
+	bytes []byte
+	form  bool
+}
+
+func (d document) get(path string) (string, bool) {
+	switch {
+	case path == "":
+		return "", false
+	case d.form:
+		fields, _ := url.ParseQuery(string(d.bytes)) // keeps the fields that it can read
+		return fields.Get(path), fields.Has(path)
+	}
+	value := gjson.GetBytes(d.bytes, path)
+	if value.Type == gjson.Number {
+		return value.Raw, true // exact beyond 2^53
+	}
+	return value.String(), value.Exists()
+}
+
+// set returns the body with text at path. A number or boolean stays one if text spells one.
+func (d document) set(path, text string) []byte {
+	if d.form {
+		return setFormField(string(d.bytes), path, text)
+	}
+	raw := []byte(text)
+	if !isLiteral(gjson.GetBytes(d.bytes, path)) || !json.Valid(raw) || !isLiteral(gjson.Parse(text)) {
+		raw = quote(text)
+	}
+	if changed, err := sjson.SetRawBytes(d.bytes, path, raw); err == nil {
+		return changed
+	}
+	return d.bytes
+}
+
+func isLiteral(value gjson.Result) bool { return value.Type == gjson.Number || value.IsBool() }
+
+// quote writes text as JavaScript does, so that a receiver which re-serialises gets the same bytes.
+func quote(text string) []byte {
+	var quoted strings.Builder
+	encoder := json.NewEncoder(&quoted)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(text) // a string always encodes
+	return []byte(strings.TrimSuffix(quoted.String(), "\n"))
+}
+
+func setFormField(form, name, value string) []byte {
+	fields := strings.Split(form, "&")
+	for i, field := range fields {
+		written, _, _ := strings.Cut(field, "=")
+		if decoded, _ := url.QueryUnescape(written); decoded == name {
+			fields[i] = written + "=" + url.QueryEscape(value)
+			return []byte(strings.Join(fields, "&"))
+		}
+	}
+	return []byte(form + "&" + url.QueryEscape(name) + "=" + url.QueryEscape(value))
+}

@@ -1,0 +1,28 @@
+title: HubSpot
+docs: https://developers.hubspot.com/docs/api/webhooks/validating-requests
+notes: Signature v3. The body is an array of events, whose `eventId` alone is not unique.
+signature:
+  algorithm: hmac-sha256
+  content: "{method}{url}{body}{timestamp}"
+  encoding: base64
+  header: X-HubSpot-Signature-v3
+  timestamp: {header: X-HubSpot-Request-Timestamp, unit: ms}
+  tolerance: 5m
+  url: {decode: ":/?@!$'()*,;"}
+delivery:
+  ack_within: 5s
+  retries: true
+  attempt_fields:
+    - {name: 0.attemptNumber, value: "{retry}"}
+demands: [reject-stale, reject-whitespace-change, accept-any-json]
+event:
+  sample: '[{"eventId":${HOOKGAUGE_EVENT_ID},"subscriptionId":11,"portalId":22,"appId":33,"occurredAt":1767225598000,"subscriptionType":"contact.propertyChange","attemptNumber":0,"objectId":${HOOKGAUGE_OBJECT_ID},"propertyName":"firstname","propertyValue":"sample","changeSource":"CRM"}]'
+  batch: "@this"
+  id:
+    path: 0.eventId
+    shape: "{int}"
+    with: [0.portalId, 0.subscriptionId, 0.objectId, 0.occurredAt, 0.propertyName]
+  object_id: {path: 0.objectId, shape: "{int}"}
+  type: {path: 0.subscriptionType}
+  time: {path: 0.occurredAt, unit: ms}
+  text: {path: 0.propertyValue}

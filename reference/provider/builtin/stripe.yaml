@@ -1,0 +1,28 @@
+title: Stripe
+docs: https://docs.stripe.com/webhooks
+notes: The key is the whole `whsec_` text. stripe-go refuses an `api_version` from another release than its own.
+signature:
+  algorithm: hmac-sha256
+  content: "{timestamp}.{body}"
+  encoding: hex
+  key: {prefix: whsec_}
+  header: Stripe-Signature
+  version: v1
+  separator: ","
+  several: true
+  timestamp: {item: t, unit: s}
+  tolerance: 5m
+delivery:
+  ack_within: 10s
+  ack_assumed: true
+  retries: true
+demands: [reject-stale, reject-non-numeric-time, reject-unknown-version, reject-whitespace-change, accept-several, accept-any-json]
+event:
+  sample: '{"id":"${HOOKGAUGE_EVENT_ID}","object":"event","api_version":"2026-03-25.dahlia","created":1767225598,"data":{"object":{"id":"${HOOKGAUGE_OBJECT_ID}","object":"payment_intent","amount":2000,"currency":"usd","description":"sample","status":"succeeded"}},"livemode":false,"pending_webhooks":1,"request":{"id":null,"idempotency_key":null},"type":"payment_intent.succeeded"}'
+  id: {path: id, shape: "evt_{alnum:24}"}
+  object_id: {path: data.object.id, shape: "pi_{alnum:24}"}
+  type: {path: type}
+  time: {path: created, unit: s}
+  live: {path: livemode}
+  api_version: {path: api_version}
+  text: {path: data.object.description}

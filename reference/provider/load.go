@@ -1,0 +1,221 @@
+package provider
+
+import (
+	"cmp"
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+	"golang.org/x/net/http/httpguts"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/hookgauge/hookgauge/reference/signature"
+)
+
+//go:embed builtin/*.yaml
+var builtin embed.FS
+
+// Generic is the name of the provider for schemes of one's own.
+const Generic = "generic"
+
+// maxFile bounds a provider file, and with it the work of the YAML parser.
+const maxFile = 64 << 10
+
+// Names lists the built-in providers in alphabetical order.
+func Names() []string {
+	files, _ := builtin.ReadDir("builtin") // embedded, so it is there
+	names := make([]string, len(files))
+	for i, file := range files {
+		names[i] = strings.TrimSuffix(file.Name(), ".yaml")
+	}
+	return names
+}
+
+// All loads every built-in provider, in the order of Names.
+func All() []*Provider {
+	var all []*Provider
+	for _, name := range Names() {
+		all = append(all, MustLoad(name))
+	}
+	return all
+}
+
+// MustLoad is Load for a name that is known to be built in. It panics on an error.
+func MustLoad(name string) *Provider {
+	p, err := Load(name)
+	if err != nil {
+		panic(err)
+	}
+	return p
+}
+
+// IsFile reports whether Load takes nameOrFile for a file: it has a folder or an extension.
+func IsFile(nameOrFile string) bool { return strings.ContainsAny(nameOrFile, `./\`) }
+
+// Load returns a built-in provider by name, or reads a provider file. The caller owns the result.
+func Load(nameOrFile string) (*Provider, error) {
+	if !IsFile(nameOrFile) {
+		name := strings.ToLower(nameOrFile)
+		source, err := builtin.ReadFile("builtin/" + name + ".yaml")
+		if err != nil {
+			return nil, fmt.Errorf("unknown provider %q: give a YAML file or one of %s", nameOrFile, strings.Join(Names(), ", "))
+		}
+		return Parse(name, source)
+	}
+	file, err := os.Open(nameOrFile)
+	if err != nil {
+		return nil, fmt.Errorf("provider file: %w", err)
+	}
+	defer file.Close()
+	source, err := io.ReadAll(io.LimitReader(file, maxFile+1))
+	if err != nil {
+		return nil, fmt.Errorf("provider file: %w", err)
+	}
+	p, err := Parse(strings.TrimSuffix(filepath.Base(nameOrFile), filepath.Ext(nameOrFile)), source)
+	if err != nil {
+		return nil, fmt.Errorf("provider file %s: %w", nameOrFile, err)
+	}
+	return p, nil
+}
+
+// Parse reads the text of a provider file. The provider is called name unless the text names it.
+func Parse(name string, source []byte) (*Provider, error) {
+	if len(source) > maxFile {
+		return nil, fmt.Errorf("larger than %d KiB", maxFile>>10)
+	}
+	source = decodeText(source)
+	p := &Provider{}
+	if err := decode(source, p); err != nil {
+		return nil, err
+	}
+	if own := *p; own.Extends != "" {
+		if IsFile(own.Extends) {
+			return nil, fmt.Errorf("extends: %q is not a built-in provider", own.Extends)
+		}
+		var err error
+		if p, err = Load(own.Extends); err != nil {
+			return nil, fmt.Errorf("extends: %w", err)
+		}
+		p.Name, p.Title = "", ""
+		prefix := p.HeaderPrefix
+		if err := decode(source, p); err != nil {
+			return nil, err
+		}
+		if own.HeaderPrefix != "" && prefix != "" && p.Signature != nil {
+			p.renameHeaders(prefix, own.HeaderPrefix)
+		}
+	}
+	p.Name = cmp.Or(p.Name, name)
+	p.Title = cmp.Or(p.Title, p.Name)
+	p.Delivery.ContentType = cmp.Or(p.Delivery.ContentType, "application/json")
+	if err := p.validate(); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// decodeText drops a byte order mark, and converts the UTF-16 that one announces.
+func decodeText(text []byte) []byte {
+	decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), text) // replaces what it cannot decode
+	return decoded
+}
+
+func decode(source []byte, onto *Provider) error {
+	if err := yaml.UnmarshalWithOptions(source, onto, yaml.Strict()); err != nil {
+		return errors.New(yaml.FormatError(err, false, false))
+	}
+	return nil
+}
+
+func (p *Provider) validate() error {
+	if p.Signature == nil {
+		return errors.New("signature is missing: describe the scheme, or name a built-in one with extends")
+	}
+	if err := p.Signature.Validate(); err != nil {
+		return fmt.Errorf("signature: %w", err)
+	}
+	for _, demand := range p.Demands {
+		if !slices.Contains(demands, demand) {
+			return fmt.Errorf("demands: %q is not one of %v", demand, demands)
+		}
+	}
+	for _, name := range p.headerNames() {
+		if *name != "" && !httpguts.ValidHeaderFieldName(*name) {
+			return fmt.Errorf("%q is not a header name", *name)
+		}
+	}
+	for _, id := range []IDField{p.Event.ID, p.Event.ObjectID} {
+		if err := checkShape(id.Shape); err != nil {
+			return fmt.Errorf("event: %w", err)
+		}
+	}
+	for _, h := range p.Handshakes {
+		if err := h.validate(); err != nil {
+			return fmt.Errorf("handshake %q: %w", h.Name, err)
+		}
+	}
+	switch unit := p.Event.Time.Unit; {
+	case p.Delivery.AckWithin <= 0:
+		return errors.New("delivery: ack_within is missing: give the sender's timeout, such as 10s")
+	case !p.Event.ID.Exists():
+		return errors.New("event: id needs a header or a path")
+	case p.Event.Time.Exists() && unit != signature.Seconds && unit != signature.Milliseconds && unit != signature.RFC3339:
+		return fmt.Errorf("event: time: unit %q is not one of s, ms and rfc3339", unit)
+	}
+	if _, err := p.Template(nil); err != nil {
+		return fmt.Errorf("event: %w", err)
+	}
+	return nil
+}
+
+// WithHeaderPrefix returns a copy of p in which prefix, such as X-MyApp, replaces HeaderPrefix in
+// every header name. An empty prefix returns p.
+func (p *Provider) WithHeaderPrefix(prefix string) (*Provider, error) {
+	prefix = strings.TrimSuffix(prefix, "-")
+	switch {
+	case prefix == "":
+		return p, nil
+	case p.HeaderPrefix == "":
+		return nil, fmt.Errorf("a header prefix is for the provider %s; %s has fixed header names", Generic, p.Name)
+	case !httpguts.ValidHeaderFieldName(prefix):
+		return nil, fmt.Errorf("header prefix %q cannot start a header name", prefix)
+	}
+	renamed := *p
+	renamed.Signature = new(*p.Signature)
+	for _, headers := range renamed.Delivery.headerLists() {
+		*headers = slices.Clone(*headers)
+	}
+	renamed.renameHeaders(p.HeaderPrefix, prefix)
+	return &renamed, nil
+}
+
+func (p *Provider) renameHeaders(from, to string) {
+	p.HeaderPrefix = to
+	for _, name := range p.headerNames() {
+		if rest, ok := strings.CutPrefix(*name, from+"-"); ok {
+			*name = to + "-" + rest
+		}
+	}
+}
+
+func (d *Delivery) headerLists() []*signature.Headers {
+	return []*signature.Headers{&d.Headers, &d.AttemptHeaders, &d.RetryHeaders}
+}
+
+func (p *Provider) headerNames() []*string {
+	s, e := p.Signature, &p.Event
+	names := []*string{&s.Header, &s.Timestamp.Header, &s.IDHeader, &e.ID.Header, &e.Type.Header, &e.Time.Header, &e.APIVersion.Header}
+	for _, headers := range p.Delivery.headerLists() {
+		for i := range *headers {
+			names = append(names, &(*headers)[i].Name)
+		}
+	}
+	return names
+}

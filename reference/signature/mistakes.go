@@ -1,0 +1,279 @@
+package signature
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/tidwall/pretty"
+)
+
+// Mistake is a usual way to get a scheme slightly wrong. A sender that makes it produces requests
+// that it Explains; a receiver that makes it accepts what it Signs.
+type Mistake struct {
+	// Name is short and stable, such as "key-not-decoded".
+	Name string
+	// Description says what is done wrong, as a clause that fits either side.
+	Description string
+
+	form *form
+}
+
+// Sign signs r with the mistake. It returns false if that cannot be done, or if the mistake makes
+// no difference to this request.
+func (m Mistake) Sign(r *Request, at time.Time) bool {
+	if rewrite := m.form.rewrite; rewrite != nil {
+		changed := r.Clone()
+		if rewrite(changed); changed.URL == r.URL && bytes.Equal(changed.Body, r.Body) {
+			return false
+		}
+	}
+	return newSigner(newForm(m.form.Scheme, m.form.keys...)).Sign(r, at) == nil
+}
+
+// Explains reports whether r was signed with the mistake, at any plausible time.
+func (m Mistake) Explains(r *Request) bool {
+	signed, err := (&Verifier{forms: []*form{m.form}}).authenticate(r)
+	return err == nil && (!signed.timed || signed.at.Year() > 2000 && signed.at.Year() < 2200)
+}
+
+// Mistakes returns the usual mistakes with a secret or private key, the likeliest first.
+func (s *Scheme) Mistakes(signing string) []Mistake {
+	forms, err := s.bind([]string{signing}, (*Scheme).signingKeys)
+	if err != nil {
+		return s.keyMistakes(signing)
+	}
+	return forms[0].mistakes(signing)
+}
+
+// Diagnose names the mistake that r was signed with, given the secret or public key that should
+// verify it. It returns false if r is signed correctly, or if no usual mistake explains it.
+func (s *Scheme) Diagnose(r *Request, verifying string) (Mistake, bool) {
+	forms, err := s.bind([]string{verifying}, (*Scheme).verifyingKeys)
+	var mistakes []Mistake
+	if err != nil {
+		mistakes = s.keyMistakes(verifying)
+	}
+	for _, f := range forms {
+		if (Mistake{form: f}).Explains(r) {
+			return Mistake{}, false
+		}
+		mistakes = append(mistakes, f.mistakes(verifying)...)
+	}
+	for _, mistake := range mistakes {
+		if mistake.Explains(r) {
+			return mistake, true
+		}
+	}
+	return Mistake{}, false
+}
+
+func (f *form) mistakes(key string) []Mistake {
+	mistakes := append(f.keyMistakes(key), f.schemeMistakes()...)
+	add := func(name, description string, rewrite func(*Request)) {
+		mistakes = append(mistakes, f.variant(name, description, func(s *Scheme) { s.rewrite = rewrite }))
+	}
+	if f.signs("{body}") {
+		for _, m := range bodyMistakes() {
+			add(m.name, m.description, func(r *Request) { r.Body = m.change(r.Body) })
+		}
+	}
+	if f.Traits().SignsURL {
+		for _, m := range urlMistakes() {
+			add(m.name, m.description, func(r *Request) { r.URL = m.change(r.URL) })
+		}
+	}
+	return mistakes
+}
+
+func (f *form) variant(name, description string, change func(*Scheme)) Mistake {
+	scheme := *f.Scheme
+	change(&scheme)
+	keys := f.keys
+	if scheme.Algorithm != f.Algorithm {
+		keys = []*key{secretKey(scheme.Algorithm, keys[0].secret)}
+	}
+	return Mistake{name, description, newForm(&scheme, keys...)}
+}
+
+func (s *Scheme) keyMistakes(secret string) []Mistake {
+	if s.Algorithm.asymmetric() {
+		return nil
+	}
+	seen := map[string]bool{"": true}
+	if keys, err := s.secretKeys(secret); err == nil {
+		seen[string(keys[0].secret)] = true
+	}
+	var mistakes []Mistake
+	add := func(name, description, key string) {
+		if !seen[key] {
+			seen[key] = true
+			mistakes = append(mistakes, Mistake{name, description, newForm(s, secretKey(s.Algorithm, []byte(key)))})
+		}
+	}
+	decoded := func(encoding Encoding, text string) string {
+		if key, err := encoding.Decode(text); err == nil {
+			return string(key)
+		}
+		return ""
+	}
+	bare := strings.TrimPrefix(strings.TrimPrefix(secret, s.Key.Prefix), "whsec_")
+	add("key-not-decoded", "the secret's text is used as the key, without decoding it", secret)
+	add("key-prefix-stripped", "the secret's text without its prefix is used as the key", bare)
+	add("key-trimmed", "the spaces or quotes around the secret are left out of the key", strings.Trim(secret, " \t\r\n\"'"))
+	if s.Algorithm == Token {
+		return mistakes
+	}
+	add("key-base64-decoded", "the secret is decoded as base64 to make the key", decoded(Base64, bare))
+	add("key-hex-decoded", "the secret is decoded as hex to make the key", decoded(Hex, bare))
+	if bare != secret {
+		whole := strings.NewReplacer("_", "/", "-", "+", "=", "").Replace(secret)
+		if len(whole)%4 == 1 { // lenient decoders drop a last character that completes no byte
+			whole = whole[:len(whole)-1]
+		}
+		add("key-prefix-decoded", "the secret is decoded with its prefix still on", decoded(Base64, whole))
+	}
+	add("key-trailing-newline", "the key ends in a newline, as read from a file or from echo", secret+"\n")
+	add("key-trailing-crlf", "the key ends in CR LF, as read from a Windows file", secret+"\r\n")
+	add("key-trailing-cr", "the key ends in a carriage return, as read from a Windows .env file", secret+"\r")
+	add("key-trailing-space", "the key ends in a space", secret+" ")
+	add("key-quoted", "the key includes the double quotes around the secret", `"`+secret+`"`)
+	add("key-single-quoted", "the key includes the single quotes around the secret", "'"+secret+"'")
+	return mistakes
+}
+
+func (f *form) schemeMistakes() []Mistake {
+	var mistakes []Mistake
+	add := func(name, description string, change func(*Scheme)) {
+		mistakes = append(mistakes, f.variant(name, description, change))
+	}
+	switch f.Timestamp.Unit {
+	case Seconds:
+		add("milliseconds", "the timestamp is in milliseconds, not seconds", func(s *Scheme) { s.Timestamp.Unit = Milliseconds })
+	case Milliseconds, RFC3339:
+		add("seconds", "the timestamp is in Unix seconds, not "+string(f.Timestamp.Unit), func(s *Scheme) { s.Timestamp.Unit = Seconds })
+	}
+	if f.Algorithm == Token || f.Algorithm == JWSRS256 || f.isMessage() {
+		return mistakes
+	}
+	for _, encoding := range encodings {
+		if encoding != f.Encoding {
+			add(fmt.Sprintf("%s-for-%s", encoding, f.Encoding), fmt.Sprintf("the signature is written in %s, not %s", encoding, f.Encoding),
+				func(s *Scheme) { s.Encoding = encoding })
+		}
+	}
+	for _, algorithm := range []Algorithm{HMACSHA256, HMACSHA1, HMACSHA512} {
+		if f.Algorithm.isHMAC() && algorithm != f.Algorithm {
+			add(string(algorithm), fmt.Sprintf("the algorithm is %s, not %s", algorithm, f.Algorithm), func(s *Scheme) { s.Algorithm = algorithm })
+		}
+	}
+	if f.Version == "" {
+		add("version-added", `the signature has "sha256=" before it`, func(s *Scheme) { s.Version = "sha256" })
+	} else if f.Timestamp.Item == "" {
+		add("version-missing", fmt.Sprintf("the signature lacks the %q before it", f.Version+f.assign()), func(s *Scheme) { s.Version = "" })
+	}
+	seen := map[string]bool{f.Content: true}
+	addContent := func(name, content string) {
+		if !seen[content] && f.signs("{body}") {
+			seen[content] = true
+			add(name, fmt.Sprintf("the signed text is %s, not %s", content, f.Content), func(s *Scheme) { s.Content = content })
+		}
+	}
+	addContent("body-only", "{body}")
+	if f.signs("{timestamp}") {
+		addContent("content-dot-joined", "{timestamp}.{body}")
+		addContent("content-colon-joined", "{timestamp}:{body}")
+		addContent("content-unjoined", "{timestamp}{body}")
+		addContent("content-reversed", "{body}.{timestamp}")
+	}
+	return mistakes
+}
+
+// rewriting is a mistake that signs another spelling of the body or the URL.
+type rewriting[T any] struct {
+	name, description string
+	change            func(T) T
+}
+
+// maxReserialised bounds the body that is tried in other spellings, since indenting deeply nested
+// JSON takes quadratic space.
+const maxReserialised = 1 << 20
+
+func bodyMistakes() []rewriting[[]byte] {
+	ifJSON := func(change func([]byte) []byte) func([]byte) []byte {
+		return func(body []byte) []byte {
+			if len(body) > maxReserialised || !json.Valid(body) {
+				return body
+			}
+			return bytes.TrimSpace(change(body))
+		}
+	}
+	return []rewriting[[]byte]{
+		{"body-trimmed", "the body is signed without its trailing newline or other outer whitespace", bytes.TrimSpace},
+		{"body-newline-added", "the body is signed with a trailing newline that is not sent", func(b []byte) []byte { return append(b, '\n') }},
+		{"body-line-ends", "the body is signed with LF line ends and sent with CR LF", func(b []byte) []byte {
+			return bytes.ReplaceAll(b, []byte("\r\n"), []byte("\n"))
+		}},
+		{"body-reserialised", "the body is re-serialised as compact JSON, and that is signed in place of the raw bytes", ifJSON(pretty.Ugly)},
+		{"body-reserialised-spaced", "the body is re-serialised with a space after each colon and comma, as Python does, and that is signed in place of the raw bytes",
+			ifJSON(func(b []byte) []byte { return EscapeNonASCII(spaced(b)) })},
+		{"body-reserialised-sorted", "the body is re-serialised with sorted keys, and that is signed in place of the raw bytes",
+			ifJSON(func(b []byte) []byte { return pretty.Ugly(pretty.PrettyOptions(b, &pretty.Options{SortKeys: true})) })},
+		{"body-reserialised-indented", "the body is re-serialised as indented JSON, and that is signed in place of the raw bytes",
+			ifJSON(func(b []byte) []byte { return pretty.PrettyOptions(b, &pretty.Options{Indent: "  "}) })},
+		{"body-reserialised-escaped", `the body is re-serialised with \u escapes, and that is signed in place of the raw bytes`,
+			ifJSON(func(b []byte) []byte { return EscapeNonASCII(pretty.Ugly(b)) })},
+	}
+}
+
+// spaced returns JSON on one line, with a space after each colon and comma.
+func spaced(body []byte) []byte {
+	lines := pretty.PrettyOptions(body, &pretty.Options{})
+	return bytes.ReplaceAll(bytes.ReplaceAll(lines, []byte(",\n"), []byte(", ")), []byte("\n"), nil)
+}
+
+// EscapeNonASCII returns the same JSON with every character beyond ASCII as a \u escape.
+func EscapeNonASCII(body []byte) []byte {
+	escaped := make([]byte, 0, len(body))
+	for _, r := range string(body) {
+		if r < utf8.RuneSelf {
+			escaped = append(escaped, byte(r))
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			escaped = fmt.Appendf(escaped, `\u%04x`, unit)
+		}
+	}
+	return escaped
+}
+
+func urlMistakes() []rewriting[string] {
+	return []rewriting[string]{
+		{"url-scheme", "the wrong URL is signed: http for https or the reverse, as happens behind a proxy", func(address string) string {
+			if rest, ok := strings.CutPrefix(address, "https:"); ok {
+				return "http:" + rest
+			}
+			return "https:" + strings.TrimPrefix(address, "http:")
+		}},
+		{"url-trailing-slash", "the wrong URL is signed: it differs in a trailing slash", func(address string) string {
+			path, _, _ := strings.Cut(address, "?")
+			if trimmed, ok := strings.CutSuffix(path, "/"); ok {
+				return trimmed + address[len(path):]
+			}
+			return path + "/" + address[len(path):]
+		}},
+		{"url-without-query", "the wrong URL is signed: its query is left out", func(address string) string {
+			path, _, _ := strings.Cut(address, "?")
+			return path
+		}},
+		{"url-without-port", "the wrong URL is signed: its port is left out", withoutPort},
+		{"url-path-only", "the wrong URL is signed: its scheme and host are left out", func(address string) string {
+			_, _, rest := splitURL(address)
+			return rest
+		}},
+	}
+}
