@@ -1,6 +1,9 @@
 package config
 
 import (
+	"bytes"
+	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -39,4 +42,23 @@ func readAtMost(path string, n int64) ([]byte, error) {
 	}
 	defer file.Close()
 	return io.ReadAll(io.LimitReader(file, n))
+}
+
+// LineAt gives the line, counted from 1, of a byte offset.
+func LineAt(text []byte, offset int) int {
+	return 1 + bytes.Count(text[:min(max(offset, 0), len(text))], []byte("\n"))
+}
+
+// PlaceJSONError puts the file and the line before an error of encoding/json.
+func PlaceJSONError(path string, text []byte, err error) error {
+	at := Origin{File: path}
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		at.Line = LineAt(text, int(syntax.Offset)-1)
+		return at.Errorf("not valid JSON: %w", err)
+	}
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		at.Line = LineAt(text, int(mismatch.Offset)-1)
+		return at.Errorf("%s cannot be a JSON %s", cmp.Or(mismatch.Field, "the document"), mismatch.Value)
+	}
+	return at.Errorf("%w", err)
 }

@@ -73,11 +73,6 @@ func parseYAML(path string, text []byte) (node, error) {
 	}
 }
 
-// LineAt gives the line, counted from 1, of a byte offset.
-func LineAt(text []byte, offset int) int {
-	return 1 + bytes.Count(text[:min(max(offset, 0), len(text))], []byte("\n"))
-}
-
 func firstNonText(text []byte) int {
 	return bytes.IndexFunc(text, func(r rune) bool { return r == 0 || r == utf8.RuneError })
 }

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -11,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/hookgauge/hookgauge/harness/config"
+	"github.com/hookgauge/hookgauge/harness/contract"
 )
 
 type graphQLKind struct {
@@ -28,7 +30,37 @@ func newGraphQL(settings *config.GraphQL, options Options) (*graphQLKind, error)
 		}
 		k.query = config.Template(text)
 	}
-	return k, nil
+	schema := settings.Schema
+	if len(schema) == 0 && options.Contract != nil {
+		schema = options.Contract.Schema
+	}
+	if len(schema) == 0 {
+		return k, nil
+	}
+	return k, k.validate(schema)
+}
+
+// validate holds the operation and its variables against the schema, with a stand-in for each of the run's values.
+func (k *graphQLKind) validate(files config.Paths) error {
+	schema, err := contract.LoadSchema(files)
+	if err != nil {
+		return err
+	}
+	standIn := func(name string) (string, error) {
+		if config.IsRunValue(name) {
+			return name, nil
+		}
+		return config.Getenv(name)
+	}
+	query, err := fillQuery(k.query, standIn)
+	if err != nil {
+		return err
+	}
+	variables, err := fillStrings(config.Template(k.settings.Variables), standIn)
+	if err != nil {
+		return err
+	}
+	return schema.Validate(cmp.Or(k.settings.Operation, "query"), query, []byte(variables))
 }
 
 func (k *graphQLKind) String() string { return "GraphQL at " + string(k.settings.URL) }
@@ -73,10 +105,7 @@ func fillQuery(query config.Template, lookup func(name string) (string, error)) 
 		} else if token[0] == '$' {
 			token = `"` + token + `"`
 		}
-		literal, err := config.Template(token).Expand(func(name, _ string) (string, error) {
-			text, err := lookup(name)
-			return insideQuotes(text), err
-		})
+		literal, err := fillStrings(config.Template(token), lookup)
 		if err != nil {
 			failed = err
 		}

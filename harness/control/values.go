@@ -121,8 +121,16 @@ func (v Values) FillURL(t config.Template) (string, error) {
 
 // FillJSON fills a JSON document, encoding each value inside its string.
 func (v Values) FillJSON(document config.JSON) ([]byte, error) {
-	filled, err := v.fill(config.Template(document), func(text, _ string) string { return insideQuotes(text) })
+	filled, err := fillStrings(config.Template(document), v.Lookup)
 	return []byte(filled), err
+}
+
+// fillStrings fills a template whose values all stand inside JSON or GraphQL strings.
+func fillStrings(t config.Template, lookup func(name string) (string, error)) (string, error) {
+	return t.Expand(func(name, _ string) (string, error) {
+		text, err := lookup(name)
+		return insideQuotes(text), err
+	})
 }
 
 func insideQuotes(text string) string {

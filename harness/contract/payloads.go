@@ -1,0 +1,118 @@
+package contract
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+	"pgregory.net/rapid"
+)
+
+// Payload is a body that the contract allows. Its made-up ids are written as
+// ${HOOKGAUGE_EVENT_ID} and ${HOOKGAUGE_OBJECT_ID}, as in a sample event.
+type Payload struct {
+	Body string
+	// Changes says how it differs from the typical payload.
+	Changes string
+	// Guessed names the custom scalars whose format had to be guessed for it, beyond those of the typical payload.
+	Guessed string
+}
+
+// Payloads makes valid payloads, each as a few changes to a typical one.
+type Payloads struct {
+	contract *Contract
+	envelope []byte
+	sample   gjson.Result
+	changes  []Change
+	typical  Payload
+	trusted  []string // the guessed scalars of the typical payload
+	// eventSite and objectSite are the ID fields that carry the run's ids.
+	eventSite, objectSite string
+}
+
+// Payloads prepares to make payloads. The typical one takes its values from the
+// sample body, which may be nil, and has made-up ones where that does not fit.
+// With `at`, each payload is put into the envelope body, which may be nil too.
+func (c *Contract) Payloads(sample, envelope []byte) (*Payloads, error) {
+	if c.root == nil {
+		return nil, errors.New("no payload can be made from this schema")
+	}
+	p := &Payloads{contract: c, envelope: envelope, sample: c.payloadIn(sample)}
+	list := changeList{omit: c.schema != nil}
+	top := &place{key: strings.TrimSuffix("$."+c.at, ".")}
+	list.walk(c.root, "", top)
+	p.changes = list.changes
+
+	survey := &renderer{Payloads: p}
+	survey.value(c.root, p.sample, "", "")
+	slices.SortStableFunc(survey.ids, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
+	ids := append(survey.ids, "none", "none")
+	p.eventSite, p.objectSite, p.trusted = ids[0], ids[1], survey.guessed
+
+	p.typical = p.with(nil)
+	if broken := c.Check([]byte(p.typical.Body)); len(broken) > 0 {
+		return nil, fmt.Errorf("no valid payload could be made, as %s; give a real one as `event`", broken[0])
+	}
+	return p, nil
+}
+
+// Typical is the payload with no change: the sample, or else one with every field present.
+func (p *Payloads) Typical() Payload { return p.typical }
+
+// Each gives up to limit distinct payloads that each have one change of the
+// topic, those nearest the top first, and says whether that is all of them.
+func (p *Payloads) Each(topic Topic, limit int) (payloads []Payload, all bool) {
+	changes := p.of(topic)
+	slices.SortStableFunc(changes, func(a, b Change) int { return strings.Count(a.site, "/") - strings.Count(b.site, "/") })
+	seen := map[string]bool{p.typical.Body: true}
+	for _, change := range changes {
+		payload := p.with(changeSet{change})
+		if seen[payload.Body] || !p.valid(payload) {
+			continue
+		}
+		if len(payloads) == limit {
+			return payloads, false
+		}
+		seen[payload.Body] = true
+		payloads = append(payloads, payload)
+	}
+	return payloads, true
+}
+
+// Generator draws payloads with any mix of changes of the topics. They shrink towards the typical one.
+func (p *Payloads) Generator(topics ...Topic) *rapid.Generator[Payload] {
+	const mostChanges = 12
+	changes := p.of(topics...)
+	if len(changes) == 0 {
+		return rapid.Just(p.typical)
+	}
+	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(changes), 0, mostChanges), func(set []Change) Payload {
+		if payload := p.with(set); p.valid(payload) {
+			return payload
+		}
+		return p.typical
+	})
+}
+
+func (p *Payloads) of(topics ...Topic) []Change {
+	return slices.DeleteFunc(slices.Clone(p.changes), func(c Change) bool { return !slices.Contains(topics, c.Topic) })
+}
+
+// valid sifts what is made from a JSON Schema's outline. A selection's payloads are valid as made.
+func (p *Payloads) valid(payload Payload) bool {
+	return p.contract.schema == nil || len(p.contract.Check([]byte(payload.Body))) == 0
+}
+
+func (p *Payloads) with(changes changeSet) Payload {
+	r := &renderer{Payloads: p, changes: changes}
+	body := r.value(p.contract.root, p.sample, "", "")
+	if at := p.contract.at; at != "" {
+		body, _ = sjson.SetRaw(cmp.Or(string(p.envelope), "{}"), at, body) // a bad path fails the typical payload's check
+	}
+	guessed := slices.DeleteFunc(r.guessed, func(name string) bool { return slices.Contains(p.trusted, name) })
+	return Payload{Body: body, Changes: strings.Join(r.applied, " and "), Guessed: strings.Join(guessed, ", ")}
+}

@@ -1,0 +1,184 @@
+package contract
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/hookgauge/hookgauge/harness/config"
+)
+
+// renderer writes one payload.
+type renderer struct {
+	*Payloads
+	changes changeSet
+
+	applied []string
+	guessed []string
+	ids     []string // the sites of made-up ids
+}
+
+// value writes what goes at a site, given what the sample has there and the key that it is under.
+func (r *renderer) value(s *shape, sample gjson.Result, site, key string) string {
+	change := r.changes.at(site)
+	r.note(change)
+	switch {
+	case change.raw != "":
+		return change.raw
+	case sample.Exists() && !r.changes.touches(site) && r.fits(s, sample):
+		return sample.Get("@ugly").Raw
+	case s.form == listForm:
+		return r.list(s, sample, site, key, change)
+	case s.form == objectForm:
+		return r.object(s, sample, site, change)
+	default:
+		return r.scalar(s, site, key)
+	}
+}
+
+func (r *renderer) note(change Change) {
+	if change.Text != "" && !slices.Contains(r.applied, change.Text) {
+		r.applied = append(r.applied, change.Text)
+	}
+}
+
+// fits reports whether the sample's value can stand. An outline is too rough to tell.
+func (r *renderer) fits(s *shape, sample gjson.Result) bool {
+	return r.contract.schema != nil || len(new(checker).check(s, sample, &place{})) == 0
+}
+
+// list puts the changes inside a list into its first item.
+func (r *renderer) list(s *shape, sample gjson.Result, site, key string, change Change) string {
+	if s.item == nil {
+		return "[]"
+	}
+	if !sample.IsArray() {
+		sample = gjson.Result{}
+	}
+	samples := sample.Array()
+	items := []string{r.value(s.item, sample.Get("0"), site+"/item", key)}
+	changes := r.changes
+	r.changes = nil
+	for i := 1; i < cmp.Or(change.items, len(samples)); i++ {
+		items = append(items, r.value(s.item, sample.Get(fmt.Sprint(i)), site+"/more", key))
+	}
+	r.changes = changes
+	return "[" + strings.Join(items, ",") + "]"
+}
+
+func (r *renderer) object(s *shape, sample gjson.Result, site string, change Change) string {
+	usual := s.branches[slices.IndexFunc(s.branches, func(b *branch) bool { return !b.unnamed })]
+	if !sample.IsObject() {
+		sample = gjson.Result{}
+	} else if best, _ := new(checker).bestBranch(s, sample, &place{}); !best.unnamed {
+		usual = best
+	}
+	b := change.branch
+	for i := 0; b == nil && i < len(s.branches); i++ {
+		if r.changes.below(branchSite(site, i)) {
+			b = s.branches[i]
+		}
+	}
+	b = cmp.Or(b, usual)
+	typeName := cmp.Or(change.typeName, b.types[0])
+	if shown := sample.Get(b.typenameKey()).Str; change.typeName == "" && b.has(shown) {
+		typeName = shown
+	}
+
+	var members []string
+	open := r.contract.schema != nil && sample.Exists() && b == usual // the sample decides which keys there are
+	for j, f := range b.fields {
+		here, value := fieldSite(site, slices.Index(s.branches, b), j), sample.Get(gjson.Escape(f.key))
+		if b != usual && r.contract.schema != nil && f.shape.form == enumForm {
+			value = gjson.Result{} // it may be what tells the alternatives apart
+		}
+		switch {
+		case r.changes.at(here).absent:
+			r.note(r.changes.at(here))
+		case open && !value.Exists() && !r.changes.touches(here):
+		case f.shape == nil:
+			members = append(members, config.QuoteJSON(f.key)+":"+config.QuoteJSON(typeName))
+		default:
+			members = append(members, config.QuoteJSON(f.key)+":"+r.value(f.shape, value, here, f.key))
+		}
+	}
+	for key, value := range sample.ForEach {
+		if _, listed := b.index[key.Str]; open && !listed {
+			members = append(members, key.Raw+":"+value.Get("@ugly").Raw)
+		}
+	}
+	return "{" + strings.Join(members, ",") + "}"
+}
+
+func (r *renderer) scalar(s *shape, site, key string) string {
+	switch {
+	case s.form == enumForm:
+		return s.values[0]
+	case s.example != "":
+		return s.example
+	case s.form == idForm || (s.form == stringForm && key == "id"):
+		return r.id(site)
+	case s.form == stringForm:
+		return cmp.Or(usualValue(key), `"text"`)
+	case s.form == intForm:
+		return "1"
+	case s.form == floatForm:
+		return "1.5"
+	case s.form == booleanForm:
+		return "false"
+	}
+	if s.custom != "" && !slices.Contains(r.guessed, s.custom) {
+		r.guessed = append(r.guessed, s.custom)
+	}
+	switch strings.ToLower(s.custom) {
+	case "json", "jsonb", "jsonobject", "metadata", "genericscalar", "map":
+		return "{}"
+	case "jsonstring", "awsjson":
+		return `"{}"`
+	case "long", "bigint", "positiveint", "nonnegativeint", "minute", "hour", "day":
+		return "1"
+	case "time": // an instant in the Go servers, where the name is most common
+		return usualValue("datetime")
+	default:
+		return cmp.Or(usualValue(s.custom), usualValue(key), `"text"`)
+	}
+}
+
+// id makes up an id that no other event or place has, in case the app keeps it unique.
+func (r *renderer) id(site string) string {
+	r.ids = append(r.ids, site)
+	switch site {
+	case r.eventSite:
+		return `"${` + config.EventID + `}"`
+	case r.objectSite:
+		return `"${` + config.ObjectID + `}"`
+	default:
+		return fmt.Sprintf(`"${%s}-%d"`, config.ObjectID, len(r.ids))
+	}
+}
+
+// usualValue gives, as JSON, what a scalar or a field with such a name usually holds, or nothing.
+func usualValue(name string) string {
+	if strings.HasSuffix(name, "At") || strings.HasSuffix(name, "_at") {
+		name = "datetime"
+	}
+	name = strings.ToLower(strings.NewReplacer("-", "", "_", "").Replace(name))
+	for _, usual := range []struct{ endings, value string }{
+		{"datetime timestamp timestamptz instant", `"2026-01-02T03:04:05Z"`},
+		{"date", `"2026-01-02"`},
+		{"time", `"03:04:05Z"`},
+		{"uuid guid", `"3f2b8c1e-7d4a-4e6b-9a55-0c1d2e3f4a5b"`},
+		{"url uri", `"https://example.com/"`},
+		{"email emailaddress", `"test@example.com"`},
+		{"currency currencycode", `"USD"`},
+		{"decimal money amount price", `"10.00"`},
+	} {
+		if slices.ContainsFunc(strings.Fields(usual.endings), func(ending string) bool { return strings.HasSuffix(name, ending) }) {
+			return usual.value
+		}
+	}
+	return ""
+}
