@@ -1,8 +1,16 @@
 package mask
 
-import "github.com/hookgauge/hookgauge/reports"
+import (
+	"strings"
 
-// Report masks, in place, every part of a report that can hold text from the user or the target.
+	"github.com/hookgauge/hookgauge/reports"
+)
+
+// shown is how much of a body or a header line a report keeps, in bytes.
+const shown = 2000
+
+// Report masks, in place, every part of a report that can hold text from the user or the target,
+// and cuts its exchanges to a size that people read.
 func (m *Masker) Report(report *reports.Report) {
 	m.each(&report.Reason, &report.Target, &report.Command)
 	m.lines(report.Notes)
@@ -22,10 +30,25 @@ func (m *Masker) Report(report *reports.Report) {
 }
 
 func (m *Masker) message(message *reports.Message) {
-	if message != nil {
-		m.each(&message.Line, &message.Body)
-		m.lines(message.Headers)
+	if message == nil {
+		return
 	}
+	message.Line, message.Body = m.Excerpt(message.Line, shown), m.Excerpt(message.Body, shown)
+	for i, line := range message.Headers {
+		message.Headers[i] = m.Excerpt(line, shown)
+	}
+}
+
+// Excerpt masks text and keeps about limit bytes of its start. It masks first, since a secret that is
+// cut in two may no longer be found.
+func (m *Masker) Excerpt(text string, limit int) string {
+	const margin = 1024
+	masked := m.Text(text[:min(len(text), limit+margin)])
+	if len(masked) <= limit && len(text) <= limit+margin {
+		return masked
+	}
+	kept := max(0, min(limit, len(masked)-window))
+	return strings.ToValidUTF8(masked[:kept], "") + "…"
 }
 
 func (m *Masker) lines(lines []string) {
