@@ -89,6 +89,11 @@ type Report struct {
 	Results []Result `json:"results"`
 }
 
+// Begin returns the report of a run that starts now.
+func Begin(role Role) *Report {
+	return &Report{Format: Format, Version: Version(), Role: role, Tier: Wire, Started: time.Now(), Results: []Result{}}
+}
+
 // Result is the outcome of one check, with its evidence.
 type Result struct {
 	ID      string  `json:"id"`

@@ -66,20 +66,13 @@ func spellings(secret string) []string {
 	if key, err := base64.StdEncoding.DecodeString(unprefixed); err == nil && len(key) >= window {
 		all = append(all, string(key))
 	}
+	if pair, isBasic := strings.CutPrefix(secret, "Basic "); isBasic {
+		decoded, _ := base64.StdEncoding.DecodeString(pair) // whatever decodes is worth hiding
+		if _, password, _ := strings.Cut(string(decoded), ":"); len(password) >= shortest {
+			all = append(all, password)
+		}
+	}
 	return all
-}
-
-// AddCredential registers a header value such as "Bearer TOKEN", whose scheme is no secret.
-func (m *Masker) AddCredential(value string) {
-	scheme, token, found := strings.Cut(value, " ")
-	if !found {
-		token = value
-	}
-	m.Add(token)
-	if pair, err := base64.StdEncoding.DecodeString(token); err == nil && strings.EqualFold(scheme, "Basic") {
-		_, password, _ := strings.Cut(string(pair), ":")
-		m.Add(password)
-	}
 }
 
 var credentialName = regexp.MustCompile(`(?i)token|key|secret|sig|auth|pass|code|cred`)

@@ -18,7 +18,7 @@ import (
 func TestSecretsAreHiddenInEverySpelling(t *testing.T) {
 	var m mask.Masker
 	m.Add("whsec_a b&c<d>long-enough", "hunter2")
-	m.AddCredential("Basic " + base64.StdEncoding.EncodeToString([]byte("ann:opensesame")))
+	m.Add("Basic " + base64.StdEncoding.EncodeToString([]byte("ann:opensesame")))
 	m.AddURL("https://ann:pw1234@example.com/hooks/T0123456789abc?token=xyz9&page=2")
 	for text, want := range map[string]string{
 		"key whsec_a b&c<d>long-enough!":                         "key [masked]!",

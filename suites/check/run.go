@@ -43,10 +43,8 @@ var ginkgoInUse sync.Mutex
 // It resets Ginkgo, so a Ginkgo suite uses Embed instead.
 func (r Role[S]) Run(ctx context.Context, options Options, open func(context.Context, scene.Settings) (S, error)) *reports.Report {
 	options = options.withDefaults()
-	report := &reports.Report{
-		Format: reports.Format, Version: reports.Version(), Role: r.Name, Tier: reports.Wire, Started: time.Now(),
-		Seed: options.Seed, Strict: options.Strict, Partial: len(options.Only)+len(options.Skip) > 0, Results: []reports.Result{},
-	}
+	report := reports.Begin(r.Name)
+	report.Seed, report.Strict, report.Partial = options.Seed, options.Strict, len(options.Only)+len(options.Skip) > 0
 	if options.Command != "" {
 		report.Command = fmt.Sprintf("%s --seed %d", options.Command, options.Seed)
 	}

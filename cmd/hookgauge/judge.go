@@ -1,0 +1,112 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/hookgauge/hookgauge/harness/mask"
+	"github.com/hookgauge/hookgauge/reports"
+	"github.com/hookgauge/hookgauge/suites/check"
+)
+
+// judgeFlags are the flags that `receiver`, `sender` and `client` share.
+type judgeFlags struct {
+	targetFlags
+	options                        check.Options
+	out, knownFailures, writeKnown string
+}
+
+func (f *judgeFlags) register(cmd *cobra.Command) {
+	f.targetFlags.register(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&f.out, "out", "", "write report.json, junit.xml, report.md and report.html into `DIR`")
+	flags.StringSliceVar(&f.options.Only, "only", nil, "run only the checks that match `GLOB`, such as '*/signature/*'")
+	flags.StringSliceVar(&f.options.Skip, "skip", nil, "leave out the checks that match `GLOB`")
+	flags.Uint64Var(&f.options.Seed, "seed", 0, "repeat the random choices of an earlier run")
+	flags.BoolVar(&f.options.Strict, "strict", false, "fail on an unmet SHOULD too")
+	flags.BoolVar(&f.options.Slow, "slow", false, "add the checks that wait half a minute or more")
+	flags.DurationVar(&f.options.MaxWait, "max-wait", check.DefaultMaxWait, "follow a retry schedule for at most this long")
+	flags.StringVar((*string)(&f.options.RequireTier), "require-tier", "", "end incomplete below `TIER`: wire, effects or recovery")
+	flags.StringVar(&f.knownFailures, "known-failures", "", "excuse the failures listed in `FILE`")
+	flags.StringVar(&f.writeKnown, "write-known-failures", "", "list this run's failures in `FILE`")
+	flags.BoolVar(&f.options.AllowRemote, "allow-remote", false, "allow floods against a host that is not loopback")
+}
+
+// judge runs a role and publishes its report. An error of run, such as a bad config, becomes a report too.
+func (f *judgeFlags) judge(cmd *cobra.Command, role reports.Role, run func(check.Options) (*reports.Report, error)) error {
+	progress := reports.NewProgress(cmd.ErrOrStderr())
+	options := f.options
+	options.Masker, options.Progress, options.Command = &mask.Masker{}, progress.Update, commandLine(cmd, "only", "skip", "seed")
+
+	var report *reports.Report
+	var err error
+	if f.knownFailures != "" {
+		options.KnownFailures, err = reports.ReadKnownFailures(f.knownFailures)
+	}
+	if err == nil {
+		report, err = run(options)
+	}
+	progress.Clear()
+	if err != nil {
+		report = reports.Begin(role)
+		report.Verdict, report.Reason = reports.Errored, options.Masker.Text(err.Error())
+	} else if f.writeKnown != "" && report.Verdict != reports.Errored {
+		if err := reports.WriteKnownFailures(f.writeKnown, report); err != nil {
+			return err
+		}
+	}
+	return publish(cmd, report, f.out)
+}
+
+// publish prints a report, writes it into the folder out if there is one, and returns its exit status.
+func publish(cmd *cobra.Command, report *reports.Report, out string) error {
+	stdout := cmd.OutOrStdout()
+	err := errors.Join(reports.WriteTerminal(stdout, report, reports.UseColour(stdout)), reports.PublishToCI(report, stdout))
+	if out != "" {
+		err = errors.Join(err, reports.WriteDir(out, report))
+	}
+	if err != nil || report.Verdict == reports.Passed {
+		return err
+	}
+	return exitStatus(report.Verdict.ExitCode())
+}
+
+// commandLine rebuilds the call for a shell, without its secret, its outputs and the flags named.
+func commandLine(cmd *cobra.Command, without ...string) string {
+	words := []string{cmd.CommandPath()}
+	for _, arg := range cmd.Flags().Args() {
+		words = append(words, shellescape.Quote(arg))
+	}
+	without = append(without, "out", "write-known-failures")
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		values := []string{flag.Value.String()}
+		if list, isList := flag.Value.(pflag.SliceValue); isList {
+			values = list.GetSlice()
+		}
+		for _, value := range values {
+			switch {
+			case slices.Contains(without, flag.Name):
+			case flag.Name == "secret":
+				words = append(words, fmt.Sprintf(`--secret "$%s"`, secretVariable))
+			case flag.Value.Type() == "bool":
+				words = append(words, strings.TrimSuffix("--"+flag.Name+"="+value, "=true"))
+			default:
+				words = append(words, "--"+flag.Name, shellescape.Quote(value))
+			}
+		}
+	})
+	return strings.Join(words, " ")
+}
+
+const secretVariable = "HOOKGAUGE_SECRET"
+
+// secretOf is the value of --secret, or else of the environment.
+func secretOf(flag string) string { return cmp.Or(flag, os.Getenv(secretVariable)) }

@@ -1,0 +1,75 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"net/http"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/hookgauge/hookgauge/harness/config"
+	"github.com/hookgauge/hookgauge/harness/mask"
+)
+
+// targetFlags say where a target's configuration is and how to get through to it.
+type targetFlags struct {
+	config, caFile string
+	headers        []string
+}
+
+func (f *targetFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.config, "config", "", "read settings from `FILE` (default "+config.DefaultName+", if there is one)")
+	flags.StringArrayVar(&f.headers, "header", nil, "send `'K: V'` with every request, such as a gateway's token")
+	flags.StringVar(&f.caFile, "ca-file", "", "trust the PEM certificates in `FILE` too")
+}
+
+// load reads one section of the configuration. Overridden are its keys that flags or the environment replace.
+func (f *targetFlags) load(cmd *cobra.Command, section config.Section, masker *mask.Masker, overridden ...string) (*config.File, error) {
+	var empty error
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if flag.Value.String() == "" {
+			empty = fmt.Errorf("--%s is empty; is it set from a variable that has no value?", flag.Name)
+		}
+	})
+	if empty != nil {
+		return nil, empty
+	}
+	if _, err := os.Stat(config.DefaultName); f.config == "" && errors.Is(err, fs.ErrNotExist) {
+		return &config.File{}, nil
+	}
+	file, err := config.Load(cmp.Or(f.config, config.DefaultName), section, overridden...)
+	if err != nil {
+		return nil, err
+	}
+	masker.Add(file.Secrets()...)
+	return file, nil
+}
+
+// override puts --header and --ca-file over a section's settings.
+func (f *targetFlags) override(headers *map[string]string, tls *config.TLS, masker *mask.Masker) error {
+	tls.CAFile = cmp.Or(f.caFile, tls.CAFile)
+	merged := map[string]string{}
+	maps.Copy(merged, *headers)
+	for i, line := range f.headers {
+		name, value, found := strings.Cut(line, ":")
+		value = strings.TrimSpace(value)
+		if !found || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+			return fmt.Errorf("--header number %d is not one line of the form 'Name: value'", i+1)
+		}
+		maps.DeleteFunc(merged, func(old, _ string) bool { return http.CanonicalHeaderKey(old) == http.CanonicalHeaderKey(name) })
+		merged[name] = value
+	}
+	for name, value := range merged {
+		masker.Add(config.HeaderSecrets(name, value)...)
+	}
+	*headers = merged
+	return nil
+}

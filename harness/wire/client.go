@@ -1,0 +1,134 @@
+// Package wire sends HTTP/1.1 requests exactly as they are written, each on a connection of its own.
+//
+// net/http would respell header names, refuse odd bytes and hide how a body is framed, and a reused
+// connection lets one refused request spoil the next. Redirects are never followed, and no proxy is used.
+package wire
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/hookgauge/hookgauge/reference/signature"
+)
+
+// RemoteConnections is the most connections that a Client opens to a host that is not loopback.
+const RemoteConnections = 4
+
+const (
+	// Development servers often queue only five connections, and one more costs a second's delay. So on
+	// loopback a request holds one of a few turns until it is answered or has had time to be accepted.
+	loopbackTurns = 5
+	acceptTime    = 10 * time.Millisecond
+	redialAfter   = 100 * time.Millisecond
+)
+
+// Client sends requests to one host. It is safe for concurrent use.
+type Client struct {
+	url      *url.URL
+	tls      *tls.Config
+	headers  signature.Headers
+	loopback bool
+	turns    chan struct{}
+}
+
+// ParseURL reads the URL of a target, and says what is wrong with a bad one without repeating its credentials.
+func ParseURL(raw string) (*url.URL, error) {
+	if strings.TrimSpace(raw) == "" {
+		return nil, errors.New("the target's URL is empty")
+	}
+	if !strings.HasPrefix(raw, "http://") && !strings.HasPrefix(raw, "https://") {
+		return nil, errors.New("the target's URL must start with http:// or https://")
+	}
+	parsed, err := url.Parse(raw)
+	if err != nil {
+		return nil, fmt.Errorf("the target's URL is malformed: %w", errors.Unwrap(err))
+	}
+	if parsed.Hostname() == "" {
+		return nil, errors.New("the target's URL has no host")
+	}
+	return parsed, nil
+}
+
+// IsLoopback reports whether a host name or address is this machine's loopback.
+func IsLoopback(host string) bool {
+	if address, err := netip.ParseAddr(host); err == nil {
+		return address.Unmap().IsLoopback()
+	}
+	return strings.EqualFold(strings.TrimSuffix(host, "."), "localhost")
+}
+
+// NewClient returns a client for the URL. The headers, such as a gateway's credentials, go with every request.
+func NewClient(rawURL string, config *tls.Config, headers signature.Headers) (*Client, error) {
+	parsed, err := ParseURL(rawURL)
+	if err != nil {
+		return nil, err
+	}
+	client := &Client{url: parsed, tls: config, headers: headers, loopback: IsLoopback(parsed.Hostname())}
+	client.turns = make(chan struct{}, RemoteConnections)
+	if client.loopback {
+		client.turns = make(chan struct{}, loopbackTurns)
+	}
+	return client, nil
+}
+
+// URL is where the client sends, without user info: the URL that a provider would sign.
+func (c *Client) URL() string {
+	public := *c.url
+	public.User, public.Fragment = nil, ""
+	return public.String()
+}
+
+// Loopback reports whether the host is this machine.
+func (c *Client) Loopback() bool { return c.loopback }
+
+// takeTurn waits until another connection may be opened.
+func (c *Client) takeTurn(ctx context.Context) (release func(), err error) {
+	select {
+	case c.turns <- struct{}{}:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	if !c.loopback {
+		return func() { <-c.turns }, nil
+	}
+	expiry := time.AfterFunc(acceptTime, func() { <-c.turns })
+	return func() {
+		if expiry.Stop() {
+			<-c.turns
+		}
+	}, nil
+}
+
+func (c *Client) dial(ctx context.Context) (net.Conn, error) {
+	port := cmp.Or(c.url.Port(), map[string]string{"http": "80", "https": "443"}[c.url.Scheme])
+	address := net.JoinHostPort(c.url.Hostname(), port)
+	var dialer net.Dialer
+	if c.loopback {
+		// Loopback connects at once unless the queue is full, and then the kernel would wait a second.
+		dialer.Timeout = redialAfter
+	}
+	conn, err := dialer.DialContext(ctx, "tcp", address)
+	for c.loopback && os.IsTimeout(err) && ctx.Err() == nil {
+		conn, err = dialer.DialContext(ctx, "tcp", address)
+	}
+	if err != nil || c.url.Scheme == "http" {
+		return conn, err
+	}
+	config := cmp.Or(c.tls, &tls.Config{MinVersion: tls.VersionTLS12}).Clone()
+	config.ServerName = c.url.Hostname()
+	secured := tls.Client(conn, config)
+	if err := secured.HandshakeContext(ctx); err != nil {
+		_ = conn.Close()
+		return nil, err
+	}
+	return secured, nil
+}

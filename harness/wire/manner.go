@@ -1,0 +1,113 @@
+package wire
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"io"
+	"net/http/httputil"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hookgauge/hookgauge/reference/signature"
+)
+
+// Manner is how a request is put on the wire. The zero value is an ordinary request.
+type Manner struct {
+	// Timeout bounds the whole exchange, from the moment that its turn comes.
+	Timeout time.Duration
+	// Chunked sends the body in chunks, with no Content-Length.
+	Chunked bool
+	// Respell changes every header name, such as to lower case.
+	Respell func(name string) string
+	// Pause, if set, is called when PauseAt bytes of the body have left. Its context ends with the exchange.
+	Pause   func(ctx context.Context)
+	PauseAt int
+	// Padding is how many spaces follow the body. They are streamed, so they cost no memory.
+	Padding int64
+}
+
+// head returns the request line and the header lines.
+func (c *Client) head(request *signature.Request, manner Manner) []string {
+	target := *c.url
+	if signed, err := url.Parse(request.URL); err == nil && signed.RawQuery != "" {
+		target.RawQuery = signed.RawQuery
+	}
+	headers := signature.Headers{{Name: "Host", Value: target.Host}, {Name: "User-Agent", Value: "hookgauge"}, {Name: "Accept", Value: "*/*"}}
+	for _, header := range request.Headers {
+		headers.Del(header.Name)
+	}
+	headers = append(headers, request.Headers...)
+	if target.User != nil {
+		password, _ := target.User.Password()
+		headers.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(target.User.Username()+":"+password)))
+	}
+	for _, header := range c.headers {
+		headers.Set(header.Name, header.Value)
+	}
+	if manner.Chunked {
+		headers.Set("Transfer-Encoding", "chunked")
+	} else {
+		headers.Set("Content-Length", strconv.FormatInt(int64(len(request.Body))+manner.Padding, 10))
+	}
+
+	// A line break in a value would start a header of its own.
+	oneLine := strings.NewReplacer("\r", " ", "\n", " ")
+	lines := []string{request.Method + " " + strings.ReplaceAll(target.RequestURI(), " ", "%20")}
+	for _, header := range headers {
+		if manner.Respell != nil {
+			header.Name = manner.Respell(header.Name)
+		}
+		lines = append(lines, oneLine.Replace(header.Name+": "+header.Value))
+	}
+	return lines
+}
+
+func (m Manner) write(ctx context.Context, conn io.Writer, head []string, body []byte) error {
+	start := []byte(head[0] + " HTTP/1.1\r\n" + strings.Join(head[1:], "\r\n") + "\r\n\r\n")
+	if !m.Chunked && m.Pause == nil && m.Padding == 0 {
+		_, err := conn.Write(append(start, body...))
+		return err
+	}
+	out := &stickyWriter{to: conn}
+	_, _ = out.Write(start)
+	content := io.Writer(out)
+	if m.Chunked {
+		content = httputil.NewChunkedWriter(out)
+	}
+	split := min(cmp.Or(m.PauseAt, len(body)/2), len(body))
+	_, _ = content.Write(body[:split])
+	if m.Pause != nil {
+		m.Pause(ctx)
+	}
+	_, _ = content.Write(body[split:])
+	_, _ = io.CopyN(content, spaces{}, m.Padding)
+	if m.Chunked {
+		_, _ = io.WriteString(out, "0\r\n\r\n")
+	}
+	return out.err
+}
+
+// stickyWriter keeps the first error, and writes nothing after it.
+type stickyWriter struct {
+	to  io.Writer
+	err error
+}
+
+func (w *stickyWriter) Write(p []byte) (n int, err error) {
+	if w.err == nil {
+		n, w.err = w.to.Write(p)
+	}
+	return n, w.err
+}
+
+type spaces struct{}
+
+func (spaces) Read(p []byte) (int, error) {
+	for i := range p {
+		p[i] = ' '
+	}
+	return len(p), nil
+}

@@ -1,0 +1,88 @@
+package wire
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/hookgauge/hookgauge/reference/signature"
+)
+
+const (
+	// DefaultTimeout bounds an exchange whose Manner sets no other limit.
+	DefaultTimeout = 10 * time.Second
+	// maxAnswer bounds what is read of an answer, headers included.
+	maxAnswer = 1 << 20
+)
+
+// Send sends the request to the client's URL and reads the answer. If the request's own URL has a query,
+// as signing may add, that query is used.
+func (c *Client) Send(ctx context.Context, request *signature.Request, manner Manner) Answer {
+	answer := Answer{Request: request, Began: time.Now()}
+	release, err := c.takeTurn(ctx)
+	if err != nil {
+		answer.Err = err
+		return answer
+	}
+	defer release()
+
+	answer.Began, answer.timeout = time.Now(), cmp.Or(manner.Timeout, DefaultTimeout)
+	ctx, cancel := context.WithTimeout(ctx, answer.timeout)
+	defer cancel()
+	answer.head = c.head(request, manner)
+	if err := c.exchange(ctx, &answer, manner); err != nil {
+		answer.Err = cmp.Or(ctx.Err(), err)
+	}
+	answer.Elapsed = time.Since(answer.Began)
+	return answer
+}
+
+func (c *Client) exchange(ctx context.Context, answer *Answer, manner Manner) error {
+	conn, err := c.dial(ctx)
+	if err != nil {
+		return err
+	}
+	answer.Connected = true
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+
+	// A server may answer before it has read the body, so the two directions run side by side.
+	writing, stopWriting := context.WithCancel(ctx)
+	written := make(chan bool)
+	go func() { written <- manner.write(writing, conn, answer.head, answer.Request.Body) == nil }()
+	err = answer.read(conn)
+	stopWriting()
+	_ = conn.Close()
+	answer.SentWhole = <-written
+	return err
+}
+
+func (a *Answer) read(conn io.Reader) error {
+	limited := &io.LimitedReader{R: conn, N: maxAnswer}
+	reader := bufio.NewReader(limited)
+	for {
+		response, err := http.ReadResponse(reader, &http.Request{Method: a.Request.Method})
+		if err != nil {
+			return err
+		}
+		if response.StatusCode < http.StatusOK {
+			_ = response.Body.Close()
+			continue
+		}
+		a.Status, a.Header = response.StatusCode, response.Header
+		a.Body, err = io.ReadAll(response.Body)
+		if limited.N == 0 {
+			return ErrEndless
+		}
+		if err == nil {
+			err = response.Body.Close()
+		}
+		return err
+	}
+}
+
+// ErrEndless is the error of an answer that went on past the most that is read.
+var ErrEndless = errors.New("the answer went on past 1 MiB")
