@@ -94,6 +94,15 @@ func (r *Route) OpenConnections() int {
 	return len(open)
 }
 
+// Disconnect closes the connection of a call that still hangs or streams, which frees a caller with no timeout.
+func (r *Route) Disconnect(call Call) {
+	r.server.mu.Lock()
+	defer r.server.mu.Unlock()
+	if conn := r.server.open[call.Connection]; conn != nil {
+		_ = conn.Close()
+	}
+}
+
 func (r *Route) snapshot() []Call {
 	calls := make([]Call, len(r.calls))
 	for i, call := range r.calls {
