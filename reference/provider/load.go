@@ -62,12 +62,7 @@ func IsFile(nameOrFile string) bool { return strings.ContainsAny(nameOrFile, `./
 // Load returns a built-in provider by name, or reads a provider file. The caller owns the result.
 func Load(nameOrFile string) (*Provider, error) {
 	if !IsFile(nameOrFile) {
-		name := strings.ToLower(nameOrFile)
-		source, err := builtin.ReadFile("builtin/" + name + ".yaml")
-		if err != nil {
-			return nil, fmt.Errorf("unknown provider %q: give a YAML file or one of %s", nameOrFile, strings.Join(Names(), ", "))
-		}
-		return Parse(name, source)
+		return loadBuiltin(nameOrFile)
 	}
 	file, err := os.Open(nameOrFile)
 	if err != nil {
@@ -85,6 +80,14 @@ func Load(nameOrFile string) (*Provider, error) {
 	return p, nil
 }
 
+func loadBuiltin(name string) (*Provider, error) {
+	source, err := builtin.ReadFile("builtin/" + strings.ToLower(name) + ".yaml")
+	if err != nil {
+		return nil, fmt.Errorf("unknown provider %.80q: the built-in ones are %s", name, strings.Join(Names(), ", "))
+	}
+	return Parse(strings.ToLower(name), source)
+}
+
 // Parse reads the text of a provider file. The provider is called name unless the text names it.
 func Parse(name string, source []byte) (*Provider, error) {
 	if len(source) > maxFile {
@@ -96,11 +99,8 @@ func Parse(name string, source []byte) (*Provider, error) {
 		return nil, err
 	}
 	if own := *p; own.Extends != "" {
-		if IsFile(own.Extends) {
-			return nil, fmt.Errorf("extends: %q is not a built-in provider", own.Extends)
-		}
 		var err error
-		if p, err = Load(own.Extends); err != nil {
+		if p, err = loadBuiltin(own.Extends); err != nil {
 			return nil, fmt.Errorf("extends: %w", err)
 		}
 		p.Name, p.Title = "", ""

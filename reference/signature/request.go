@@ -8,6 +8,7 @@ package signature
 
 import (
 	"bytes"
+	"encoding/json"
 	"maps"
 	"net/http"
 	"slices"
@@ -45,6 +46,26 @@ type Header struct {
 
 // Headers are header lines in order. Names keep their case, may repeat, and match in any case.
 type Headers []Header
+
+// MarshalJSON writes h as a list of [name, value] pairs.
+func (h Headers) MarshalJSON() ([]byte, error) {
+	pairs := make([][2]string, len(h))
+	for i, line := range h {
+		pairs[i] = [2]string{line.Name, line.Value}
+	}
+	return json.Marshal(pairs)
+}
+
+// UnmarshalJSON reads a list of [name, value] pairs.
+func (h *Headers) UnmarshalJSON(data []byte) error {
+	var pairs [][2]string
+	err := json.Unmarshal(data, &pairs)
+	*h = make(Headers, len(pairs))
+	for i, pair := range pairs {
+		(*h)[i] = Header{pair[0], pair[1]}
+	}
+	return err
+}
 
 // HeadersFrom converts h, in the order of its names.
 func HeadersFrom(h http.Header) Headers {
