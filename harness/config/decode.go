@@ -153,7 +153,7 @@ func keyHint(t reflect.Type, parent, key string) string {
 	section, _, _ := strings.Cut(parent, ".")
 	var homes []string
 	for _, home := range homesOf(reflect.TypeFor[File](), "", key) {
-		if strings.HasPrefix(home, section) {
+		if home == "" || strings.HasPrefix(home, section) {
 			homes = append(homes, home)
 		}
 	}

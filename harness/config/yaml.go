@@ -50,7 +50,8 @@ func parseYAML(path string, text []byte) (node, error) {
 	if at := firstNonText(text); at >= 0 {
 		return node{}, Origin{File: path, Line: LineAt(text, at)}.Errorf("not UTF-8 text; save the file as UTF-8")
 	}
-	source := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
+	// The parser folds a last line wrongly unless it ends with a newline.
+	source := strings.TrimSuffix(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), "\n") + "\n"
 	tokens := lexer.Tokenize(source)
 	r := resolver{path: path, anchors: map[string]ast.Node{}}
 	if err := r.checkTokens(tokens); err != nil {
@@ -172,7 +173,11 @@ func (r *resolver) resolve(n ast.Node, depth int) (node, error) {
 	case *ast.LiteralNode:
 		return node{kind: scalar, line: at.Line, text: n.Value.Value, isString: true}, nil
 	case *ast.StringNode:
-		return node{kind: scalar, line: at.Line, text: n.Value, isString: true}, nil
+		text := n.Value
+		if written := strings.TrimSpace(n.Token.Origin); strings.ReplaceAll(written, "\t", "") == text {
+			text = written // the parser drops the tabs inside an unquoted value
+		}
+		return node{kind: scalar, line: at.Line, text: text, isString: true}, nil
 	default:
 		return node{kind: scalar, line: at.Line, text: n.GetToken().Value}, nil
 	}
