@@ -19,6 +19,8 @@ type Control struct {
 	// GraphQL is an operation sent to a GraphQL server.
 	GraphQL *GraphQL `yaml:"graphql"`
 	Pick    `yaml:",inline"`
+	// Find runs first, and what it gives is HOOKGAUGE_FOUND: the target's own id for an event, say.
+	Find *Control `yaml:"find"`
 	// Timeout limits one call. The default is 10s.
 	Timeout Duration `yaml:"timeout"`
 }

@@ -185,7 +185,9 @@ func homesOf(t reflect.Type, place, key string) []string {
 		if f.key == key {
 			homes = append(homes, place)
 		}
-		homes = append(homes, homesOf(f.Type, strings.TrimPrefix(place+"."+f.key, "."), key)...)
+		if f.Type != reflect.PointerTo(t) { // a control can hold a control
+			homes = append(homes, homesOf(f.Type, strings.TrimPrefix(place+"."+f.key, "."), key)...)
+		}
 	}
 	return homes
 }

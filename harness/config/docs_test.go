@@ -85,7 +85,10 @@ func (gen generator) of(t reflect.Type) *schema {
 	case reflect.Map:
 		return &schema{Type: []string{"object", "null"}, Additional: gen.of(t.Elem())}
 	case reflect.Struct:
-		gen.defs[t.Name()] = gen.object(t)
+		if gen.defs[t.Name()] == nil {
+			gen.defs[t.Name()] = &schema{} // ends the recursion of a type that holds itself
+			gen.defs[t.Name()] = gen.object(t)
+		}
 		return &schema{Ref: "#/$defs/" + t.Name()}
 	case reflect.Bool:
 		return &schema{Type: []string{"boolean", "string"}}

@@ -63,6 +63,7 @@ type kind interface {
 // Control is a control that is ready to run. It is safe for concurrent use.
 type Control struct {
 	origin  config.Origin
+	find    *Control
 	kind    kind
 	pick    config.Pick
 	timeout time.Duration
@@ -95,12 +96,24 @@ func New(settings *config.Control, options Options) (*Control, error) {
 		return nil, c.origin.Errorf("%w", err)
 	}
 	c.pick = config.Pick{Path: cmp.Or(inner.Path, settings.Path), SecretPath: cmp.Or(inner.SecretPath, settings.SecretPath)}
+	if c.find, err = New(settings.Find, options); err != nil {
+		return nil, err
+	}
 	return c, nil
 }
 
 // Run runs the control once. With an error that matches ErrFailed, the result
 // still holds what came back. The time limit starts when the call's turn comes.
 func (c *Control) Run(ctx context.Context, v Values) (Result, error) {
+	if c.find != nil {
+		var err error
+		if v.found, err = c.find.Text(ctx, v); err != nil {
+			return Result{}, err
+		}
+		if v.found == "" {
+			return Result{}, c.find.explain(failure("found nothing"))
+		}
+	}
 	if c.slots != nil {
 		select {
 		case c.slots <- struct{}{}:
@@ -139,6 +152,15 @@ func (c *Control) Count(ctx context.Context, v Values) (int, error) {
 	return result.Count()
 }
 
+// Text runs a control that gives one value, such as state.
+func (c *Control) Text(ctx context.Context, v Values) (string, error) {
+	result, err := c.Run(ctx, v)
+	if err != nil {
+		return "", err
+	}
+	return result.Text()
+}
+
 // GivesSecret reports whether the control has a secret_path.
 func (c *Control) GivesSecret() bool { return c.pick.SecretPath != "" }
 
@@ -150,7 +172,7 @@ func (c *Control) Close() error {
 	if c == nil {
 		return nil
 	}
-	return c.kind.close()
+	return errors.Join(c.find.Close(), c.kind.close())
 }
 
 func (c *Control) explain(err error) error {

@@ -35,14 +35,6 @@ func mustLoad(t *testing.T, dir, yaml string, options control.Options) *control.
 	return c
 }
 
-func text(ctx context.Context, c *control.Control, v control.Values) (string, error) {
-	result, err := c.Run(ctx, v)
-	if err != nil {
-		return "", err
-	}
-	return result.Text()
-}
-
 func TestCommandGetsValuesAsData(t *testing.T) {
 	t.Parallel()
 	g := NewWithT(t)
@@ -159,4 +151,13 @@ func TestUnboundedCallsRunSideBySide(t *testing.T) {
 		})
 	}
 	NewWithT(t).Expect(all.Wait()).To(Succeed())
+}
+
+func TestFindRunsFirst(t *testing.T) {
+	t.Parallel()
+	g := NewWithT(t)
+	redrive := mustLoad(t, ".", `{command: 'echo "retry $HOOKGAUGE_FOUND"', find: {command: 'echo "$HOOKGAUGE_TEXT"', path: "${HOOKGAUGE_EVENT_ID}"}}`, control.Options{})
+
+	g.Expect(redrive.Text(t.Context(), control.Values{Text: `{"evt": 41}`, EventID: "evt"})).To(Equal("retry 41"))
+	g.Expect(redrive.Text(t.Context(), control.Values{Text: `{}`, EventID: "evt"})).Error().To(MatchError(HaveSuffix("found nothing")))
 }

@@ -51,7 +51,7 @@ func TestGraphQL(t *testing.T) {
 		`query: '{ echo(text: "${HOOKGAUGE_TEXT}") { text } }'`,
 		`query: '{ echo(text: """${HOOKGAUGE_TEXT}""") { text } }'`,
 	} {
-		g.Expect(text(t.Context(), mustLoad(t, dir, yaml(rest), validated), control.Values{Text: awkward})).To(Equal(awkward), rest)
+		g.Expect(mustLoad(t, dir, yaml(rest), validated).Text(t.Context(), control.Values{Text: awkward})).To(Equal(awkward), rest)
 	}
 
 	_, err := mustLoad(t, dir, yaml(fromFile), validated).Run(t.Context(), control.Values{})

@@ -98,7 +98,7 @@ func TestGatewayHeadersStayWithTheirServer(t *testing.T) {
 	home, other := serve(t, echo), serve(t, echo)
 	options := control.Options{Headers: map[string]string{"Authorization": "gateway"}, HeadersFor: config.Template(home + "/webhooks")}
 
-	g.Expect(text(t.Context(), mustLoad(t, ".", `{http: {url: "`+home+`"}}`, options), control.Values{})).To(Equal("gateway"))
-	g.Expect(text(t.Context(), mustLoad(t, ".", `{http: {url: "`+home+`", headers: {authorization: own}}}`, options), control.Values{})).To(Equal("own"))
-	g.Expect(text(t.Context(), mustLoad(t, ".", `{http: {url: "`+other+`"}}`, options), control.Values{})).To(BeEmpty())
+	g.Expect(mustLoad(t, ".", `{http: {url: "`+home+`"}}`, options).Text(t.Context(), control.Values{})).To(Equal("gateway"))
+	g.Expect(mustLoad(t, ".", `{http: {url: "`+home+`", headers: {authorization: own}}}`, options).Text(t.Context(), control.Values{})).To(Equal("own"))
+	g.Expect(mustLoad(t, ".", `{http: {url: "`+other+`"}}`, options).Text(t.Context(), control.Values{})).To(BeEmpty())
 }

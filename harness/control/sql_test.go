@@ -67,7 +67,7 @@ func exerciseSQL(t *testing.T, dsn string) {
 	} {
 		g.Expect(sqlControl(t, ".", dsn, query).Count(t.Context(), values)).To(Equal(want), query)
 	}
-	g.Expect(text(t.Context(), sqlControl(t, ".", dsn, "select note from orders where id = 17"), values)).To(Equal(awkward))
+	g.Expect(sqlControl(t, ".", dsn, "select note from orders where id = 17").Text(t.Context(), values)).To(Equal(awkward))
 	g.Expect(sqlControl(t, ".", dsn, "select count(*) from ordres").Count(t.Context(), values)).Error().To(MatchError(ContainSubstring("ordres")))
 }
 

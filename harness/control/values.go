@@ -27,6 +27,8 @@ type Values struct {
 	Count         int
 	// Services holds host:port by the service's name.
 	Services map[string]string
+
+	found string
 }
 
 // value is one of the Values under its name. One that has a source must not be empty when used.
@@ -44,6 +46,7 @@ func (v Values) list() []value {
 		{config.AlertURL, v.AlertURL, "it is a URL of a receiver's `downstream`"},
 		{config.EndpointURL, v.EndpointURL, "it is given to the controls of senders and clients"},
 		{config.EndpointID, v.EndpointID, "it is what the `subscribe` control gives"},
+		{config.Found, v.found, "it is what a control's `find` gives"},
 		{config.Secret, v.Secret, ""},
 		{config.EventID, v.EventID, ""},
 		{config.ObjectID, v.ObjectID, ""},
