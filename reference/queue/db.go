@@ -62,9 +62,9 @@ func Open(ctx context.Context, location string) (*DB, error) {
 	switch {
 	case location == "":
 		return nil, errors.New("no database: want a file name or a postgres:// URL")
-	case IsPostgres(location):
+	case strings.HasPrefix(location, "postgres://"), strings.HasPrefix(location, "postgresql://"):
 		open = openPostgres
-	case strings.Contains(location, "://"):
+	case IsURL(location):
 		scheme, _, _ := strings.Cut(location, "://")
 		return nil, fmt.Errorf("database %s://…: want a file name or a postgres:// URL", scheme)
 	}
@@ -78,10 +78,8 @@ func Open(ctx context.Context, location string) (*DB, error) {
 	return db, nil
 }
 
-// IsPostgres reports whether [Open] takes location for a Postgres URL.
-func IsPostgres(location string) bool {
-	return strings.HasPrefix(location, "postgres://") || strings.HasPrefix(location, "postgresql://")
-}
+// IsURL reports whether [Open] takes location for a URL, and not for a file.
+func IsURL(location string) bool { return strings.Contains(location, "://") }
 
 func (db *DB) setUp(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)

@@ -3,6 +3,9 @@ package queue
 import (
 	"context"
 	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
 )
 
 // Queue stores jobs and runs them. Its methods are safe for concurrent use.
@@ -11,6 +14,8 @@ type Queue struct {
 	options Options
 	handler Handler
 	counts  counts
+	// failureLog keeps an outage from flooding the log.
+	failureLog rate.Sometimes
 
 	requests   chan *request
 	results    chan result
@@ -40,6 +45,7 @@ func New(db *DB, handler Handler, options Options) (*Queue, error) {
 	}
 	q := &Queue{
 		db: db, options: options, handler: handler,
+		failureLog: rate.Sometimes{Interval: time.Second},
 		requests:   make(chan *request),
 		results:    make(chan result, options.Workers),
 		discovered: make(chan map[string]micros),

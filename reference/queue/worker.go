@@ -54,7 +54,9 @@ func (q *Queue) attempt(ctx context.Context, r *row) result {
 	switch {
 	case attempt.Number < retry.Attempts && !outcome.advice.permanent:
 		outcome.next.due = now + max(retry.Delay(attempt.Number), outcome.advice.wait).Microseconds()
-		q.options.Logger.Debug("attempt failed", "id", r.ID, "attempt", attempt.Number, "error", err)
+		q.failureLog.Do(func() {
+			q.options.Logger.Info("attempt failed", "id", r.ID, "attempt", attempt.Number, "error", outcome.entry.Error)
+		})
 	case r.Key == alertKey:
 		outcome.next = nil
 		q.options.Logger.Error("gave up on an alert", "id", r.ID, "error", err)
