@@ -1,0 +1,191 @@
+package sender
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/hookgauge/hookgauge/reference/queue"
+)
+
+// migrations are the versions of the sender's tables. Released ones never change.
+//
+// Every change to an endpoint takes the next revision, so a process catches up by
+// reading the rows after the last revision it saw. A deleted endpoint has no record.
+var migrations = []string{`
+CREATE TABLE hookgauge_endpoints (
+	id       {text} PRIMARY KEY,
+	revision BIGINT NOT NULL UNIQUE,
+	record   TEXT
+);
+CREATE TABLE hookgauge_endpoint_revision (latest BIGINT NOT NULL);
+INSERT INTO hookgauge_endpoint_revision VALUES (0);
+`}
+
+// record is an endpoint as it is stored. Once in the directory it is never changed.
+type record struct {
+	Endpoint
+	Secret  string          `json:"secret"`
+	Retired []retiredSecret `json:"retired,omitempty"` // newest first
+	Updated time.Time       `json:"updated_at"`
+}
+
+// retiredSecret still signs for a while after a rotation.
+type retiredSecret struct {
+	Secret string    `json:"secret"`
+	Until  time.Time `json:"until"`
+}
+
+// directory is this process's copy of the endpoints.
+type directory struct {
+	db *queue.DB
+
+	mu      sync.RWMutex
+	records map[string]*record
+
+	turn      chan struct{} // held while reading the database; guards revision and completed
+	revision  int64
+	begun     atomic.Int64 // how many reads have begun
+	completed int64        // the number of the last one that succeeded
+}
+
+func openDirectory(ctx context.Context, db *queue.DB) (*directory, error) {
+	if err := db.Migrate(ctx, "sender", migrations); err != nil {
+		return nil, err
+	}
+	d := &directory{db: db, records: map[string]*record{}, turn: make(chan struct{}, 1)}
+	return d, d.refresh(ctx)
+}
+
+// refresh brings in every change that any process made before the call. Callers
+// that wait together share one read.
+func (d *directory) refresh(ctx context.Context) error {
+	tooEarly := d.begun.Load()
+	select {
+	case d.turn <- struct{}{}:
+		defer func() { <-d.turn }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if d.completed > tooEarly {
+		return nil
+	}
+	number := d.begun.Add(1)
+	err := d.db.Query(ctx, d.absorb, `SELECT id, revision, record FROM hookgauge_endpoints WHERE revision > $1 ORDER BY revision`, d.revision)
+	if err == nil {
+		d.completed = number
+	}
+	return err
+}
+
+func (d *directory) absorb(rows *sql.Rows) error {
+	var id string
+	var revision int64
+	var stored []byte
+	if err := rows.Scan(&id, &revision, &stored); err != nil {
+		return err
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if stored == nil {
+		delete(d.records, id)
+	} else {
+		r := new(record)
+		if err := json.Unmarshal(stored, r); err != nil {
+			return fmt.Errorf("endpoint %s: %w", id, err)
+		}
+		d.records[id] = r
+	}
+	d.revision = revision
+	return nil
+}
+
+// cached returns an endpoint as of the last refresh, or nil.
+func (d *directory) cached(id string) *record {
+	d.mu.RLock()
+	defer d.mu.RUnlock()
+	return d.records[id]
+}
+
+func (d *directory) find(ctx context.Context, id string) (*record, error) {
+	if err := d.refresh(ctx); err != nil {
+		return nil, err
+	}
+	if r := d.cached(id); r != nil {
+		return r, nil
+	}
+	return nil, ErrNoEndpoint
+}
+
+func (d *directory) all(ctx context.Context) ([]*record, error) {
+	if err := d.refresh(ctx); err != nil {
+		return nil, err
+	}
+	d.mu.RLock()
+	defer d.mu.RUnlock()
+	return slices.Collect(maps.Values(d.records)), nil
+}
+
+// write stores r under id, or deletes the endpoint if r is nil.
+func write(ctx context.Context, tx *sql.Tx, id string, revision int64, r *record) error {
+	var stored sql.NullString
+	if r != nil {
+		r.Updated = time.Now().UTC()
+		encoded, err := json.Marshal(r)
+		if err != nil {
+			return err
+		}
+		stored = sql.NullString{String: string(encoded), Valid: true}
+	}
+	_, err := tx.ExecContext(ctx, `INSERT INTO hookgauge_endpoints (id, revision, record) VALUES ($1, $2, $3)
+		ON CONFLICT (id) DO UPDATE SET revision = excluded.revision, record = excluded.record`, id, revision, stored)
+	return err
+}
+
+// revise runs work as the next revision. Taking the number locks its row, so
+// revisions become visible in order.
+func (d *directory) revise(ctx context.Context, work func(ctx context.Context, tx *sql.Tx, revision int64) error) error {
+	return d.db.Transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		var revision int64
+		if err := tx.QueryRowContext(ctx, `UPDATE hookgauge_endpoint_revision SET latest = latest + 1 RETURNING latest`).Scan(&revision); err != nil {
+			return err
+		}
+		return work(ctx, tx, revision)
+	})
+}
+
+func (d *directory) add(ctx context.Context, r *record) error {
+	return d.revise(ctx, func(ctx context.Context, tx *sql.Tx, revision int64) error { return write(ctx, tx, r.ID, revision, r) })
+}
+
+// edit replaces an endpoint's stored record with what change makes of it; nil deletes it.
+func (d *directory) edit(ctx context.Context, id string, change func(*record) (*record, error)) (r *record, err error) {
+	if _, err := d.find(ctx, id); err != nil {
+		return nil, err
+	}
+	err = d.revise(ctx, func(ctx context.Context, tx *sql.Tx, revision int64) error {
+		var stored []byte
+		err := tx.QueryRowContext(ctx, `SELECT record FROM hookgauge_endpoints WHERE id = $1 AND record IS NOT NULL`, id).Scan(&stored)
+		if errors.Is(err, sql.ErrNoRows) {
+			return ErrNoEndpoint
+		}
+		if err != nil {
+			return err
+		}
+		if err := json.Unmarshal(stored, &r); err != nil {
+			return err
+		}
+		if r, err = change(r); err != nil {
+			return err
+		}
+		return write(ctx, tx, id, revision, r)
+	})
+	return r, err
+}
