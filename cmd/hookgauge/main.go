@@ -56,5 +56,11 @@ func referenceCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
+	reference.AddCommand(
+		referenceReceiverCommand(),
+		referenceSenderCommand(),
+		deadLettersCommand(),
+		redriveCommand(),
+	)
 	return reference
 }

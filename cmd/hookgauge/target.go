@@ -59,9 +59,8 @@ func (f *targetFlags) override(headers *map[string]string, tls *config.TLS, mask
 	merged := map[string]string{}
 	maps.Copy(merged, *headers)
 	for i, line := range f.headers {
-		name, value, found := strings.Cut(line, ":")
-		value = strings.TrimSpace(value)
-		if !found || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+		name, value, ok := cutHeader(line)
+		if !ok {
 			return fmt.Errorf("--header number %d is not one line of the form 'Name: value'", i+1)
 		}
 		maps.DeleteFunc(merged, func(old, _ string) bool { return http.CanonicalHeaderKey(old) == http.CanonicalHeaderKey(name) })
@@ -72,4 +71,11 @@ func (f *targetFlags) override(headers *map[string]string, tls *config.TLS, mask
 	}
 	*headers = merged
 	return nil
+}
+
+// cutHeader splits a flag's 'Name: value', and reports whether it is a valid header.
+func cutHeader(line string) (name, value string, ok bool) {
+	name, value, found := strings.Cut(line, ":")
+	value = strings.TrimSpace(value)
+	return name, value, found && httpguts.ValidHeaderFieldName(name) && httpguts.ValidHeaderFieldValue(value)
 }
