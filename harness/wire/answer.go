@@ -33,7 +33,7 @@ type Answer struct {
 	Began                time.Time
 	Elapsed              time.Duration
 
-	head    []string
+	head    []byte
 	timeout time.Duration
 }
 
@@ -106,8 +106,9 @@ func (a Answer) Exchange() *reports.Exchange {
 	message := func(line string, headers []string, body []byte) *reports.Message {
 		return &reports.Message{Line: line, Headers: headers, Body: string(body[:min(len(body), kept)]), Size: len(body)}
 	}
+	head := strings.Split(strings.TrimSuffix(string(a.head), "\r\n\r\n"), "\r\n")
 	exchange := &reports.Exchange{
-		Request: *message(a.head[0], slices.Clone(a.head[1:]), a.Request.Body),
+		Request: *message(strings.TrimSuffix(head[0], " HTTP/1.1"), head[1:], a.Request.Body),
 		Error:   a.Problem(), Seconds: a.Elapsed.Seconds(),
 	}
 	if a.Status != 0 {

@@ -6,7 +6,6 @@ import (
 	"encoding/base64"
 	"io"
 	"net/http/httputil"
-	"net/url"
 	"strconv"
 	"strings"
 	"time"
@@ -29,15 +28,17 @@ type Manner struct {
 	Padding int64
 }
 
-// head returns the request line and the header lines.
-func (c *Client) head(request *signature.Request, manner Manner) []string {
+// appendHead appends the request line and the header lines, and the empty line that ends them.
+func (c *Client) appendHead(head []byte, request *signature.Request, manner Manner) []byte {
 	target := *c.url
-	if signed, err := url.Parse(request.URL); err == nil && signed.RawQuery != "" {
-		target.RawQuery = signed.RawQuery
+	if _, query, _ := strings.Cut(request.URL, "?"); query != "" {
+		target.RawQuery, _, _ = strings.Cut(query, "#")
 	}
-	headers := signature.Headers{{Name: "Host", Value: target.Host}, {Name: "User-Agent", Value: "hookgauge"}, {Name: "Accept", Value: "*/*"}}
-	for _, header := range request.Headers {
-		headers.Del(header.Name)
+	headers := make(signature.Headers, 0, 16)
+	for _, usual := range [...]signature.Header{{Name: "Host", Value: target.Host}, {Name: "User-Agent", Value: "hookgauge"}, {Name: "Accept", Value: "*/*"}} {
+		if _, replaced := request.Headers.Lookup(usual.Name); !replaced {
+			headers = append(headers, usual)
+		}
 	}
 	headers = append(headers, request.Headers...)
 	if target.User != nil {
@@ -53,20 +54,22 @@ func (c *Client) head(request *signature.Request, manner Manner) []string {
 		headers.Set("Content-Length", strconv.FormatInt(int64(len(request.Body))+manner.Padding, 10))
 	}
 
-	// A line break in a value would start a header of its own.
-	oneLine := strings.NewReplacer("\r", " ", "\n", " ")
-	lines := []string{request.Method + " " + strings.ReplaceAll(target.RequestURI(), " ", "%20")}
+	head = append(head, request.Method+" "+strings.ReplaceAll(target.RequestURI(), " ", "%20")+" HTTP/1.1\r\n"...)
 	for _, header := range headers {
 		if manner.Respell != nil {
 			header.Name = manner.Respell(header.Name)
 		}
-		lines = append(lines, oneLine.Replace(header.Name+": "+header.Value))
+		head = append(append(append(append(head, oneLine(header.Name)...), ": "...), oneLine(header.Value)...), "\r\n"...)
 	}
-	return lines
+	return append(head, "\r\n"...)
 }
 
-func (m Manner) write(ctx context.Context, conn io.Writer, head []string, body []byte) error {
-	start := []byte(head[0] + " HTTP/1.1\r\n" + strings.Join(head[1:], "\r\n") + "\r\n\r\n")
+// oneLine keeps a line break from starting a header of its own.
+func oneLine(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r", " "), "\n", " ")
+}
+
+func (m Manner) write(ctx context.Context, conn io.Writer, start, body []byte) error {
 	if !m.Chunked && m.Pause == nil && m.Padding == 0 {
 		_, err := conn.Write(append(start, body...))
 		return err

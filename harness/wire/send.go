@@ -33,7 +33,7 @@ func (c *Client) Send(ctx context.Context, request *signature.Request, manner Ma
 	answer.Began, answer.timeout = time.Now(), cmp.Or(manner.Timeout, DefaultTimeout)
 	ctx, cancel := context.WithTimeout(ctx, answer.timeout)
 	defer cancel()
-	answer.head = c.head(request, manner)
+	answer.head = c.appendHead(nil, request, manner)
 	if err := c.exchange(ctx, &answer, manner); err != nil {
 		answer.Err = cmp.Or(ctx.Err(), err)
 	}
@@ -53,34 +53,51 @@ func (c *Client) exchange(ctx context.Context, answer *Answer, manner Manner) er
 	writing, stopWriting := context.WithCancel(ctx)
 	written := make(chan bool)
 	go func() { written <- manner.write(writing, conn, answer.head, answer.Request.Body) == nil }()
-	err = answer.read(conn)
+	_, err = newAnswerReader(conn).read(answer)
 	stopWriting()
 	_ = conn.Close()
 	answer.SentWhole = <-written
 	return err
 }
 
-func (a *Answer) read(conn io.Reader) error {
-	limited := &io.LimitedReader{R: conn, N: maxAnswer}
-	reader := bufio.NewReader(limited)
+// answerReader reads the answers that come on one connection.
+type answerReader struct {
+	limited  *io.LimitedReader
+	buffered *bufio.Reader
+}
+
+func newAnswerReader(conn io.Reader) answerReader {
+	limited := &io.LimitedReader{R: conn}
+	return answerReader{limited, bufio.NewReader(limited)}
+}
+
+// read fills in the answer, and reports whether the connection can carry another.
+func (r answerReader) read(a *Answer) (reusable bool, err error) {
+	r.limited.N = maxAnswer
+	var request *http.Request // only HEAD changes how an answer is read
+	if a.Request.Method == http.MethodHead {
+		request = &http.Request{Method: http.MethodHead}
+	}
 	for {
-		response, err := http.ReadResponse(reader, &http.Request{Method: a.Request.Method})
+		response, err := http.ReadResponse(r.buffered, request)
 		if err != nil {
-			return err
+			return false, err
 		}
 		if response.StatusCode < http.StatusOK {
 			_ = response.Body.Close()
 			continue
 		}
 		a.Status, a.Header = response.StatusCode, response.Header
-		a.Body, err = io.ReadAll(response.Body)
-		if limited.N == 0 {
-			return ErrEndless
+		if response.ContentLength != 0 {
+			a.Body, err = io.ReadAll(response.Body)
+		}
+		if r.limited.N == 0 {
+			return false, ErrEndless
 		}
 		if err == nil {
 			err = response.Body.Close()
 		}
-		return err
+		return err == nil && !response.Close && r.buffered.Buffered() == 0, err
 	}
 }
 
