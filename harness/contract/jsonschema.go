@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,12 +23,23 @@ import (
 )
 
 // fileLoader reads a schema and those that it refers to, from files and never from the network.
-type fileLoader struct{ texts map[string][]byte }
+type fileLoader struct {
+	dir   string
+	files map[string]schemaFile // by URL
+}
+
+type schemaFile struct {
+	path string
+	text []byte
+}
 
 func (l fileLoader) Load(url string) (any, error) {
 	path, err := jsonschema.FileLoader{}.ToFile(url)
 	if err != nil {
-		return nil, fmt.Errorf("$ref to %s: only files are read, so save a copy beside the schema", url)
+		path = filepath.Join(l.dir, filepath.Base(url))
+		if _, err := os.Stat(path); err != nil {
+			return nil, fmt.Errorf("$ref to %s: only files are read, so save a copy as %s", url, path)
+		}
 	}
 	text, err := config.ReadText(path, maxSchemaSize)
 	if err != nil {
@@ -39,7 +52,7 @@ func (l fileLoader) Load(url string) (any, error) {
 	if err == nil && deeperThan(document, maxDepth) {
 		err = fmt.Errorf("%s: nested deeper than %d levels", path, maxDepth)
 	}
-	l.texts[url] = text
+	l.files[url] = schemaFile{path, text}
 	return document, err
 }
 
@@ -52,7 +65,7 @@ func deeperThan(value any, limit int) bool {
 }
 
 func loadJSONSchema(path string) (*jsonschema.Schema, error) {
-	compiler, loader := jsonschema.NewCompiler(), fileLoader{map[string][]byte{}}
+	compiler, loader := jsonschema.NewCompiler(), fileLoader{filepath.Dir(path), map[string]schemaFile{}}
 	compiler.UseLoader(loader)
 	schema, err := compiler.Compile(path)
 	if unread, ok := errors.AsType[*jsonschema.LoadURLError](err); ok {
@@ -61,10 +74,9 @@ func loadJSONSchema(path string) (*jsonschema.Schema, error) {
 	if invalid, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
 		if cause, ok := errors.AsType[*jsonschema.ValidationError](invalid.Err); ok {
 			url, _, _ := strings.Cut(invalid.URL, "#")
-			file, _ := jsonschema.FileLoader{}.ToFile(url) // it was read from this URL
-			mistake, text := leaves(cause)[0], loader.texts[url]
-			value, where := locate(gjson.ParseBytes(text), mistake.InstanceLocation, &place{key: "$"})
-			return nil, config.Origin{File: file, Line: config.LineAt(text, value.Index)}.
+			mistake, file := leaves(cause)[0], loader.files[url]
+			value, where := locate(gjson.ParseBytes(file.text), mistake.InstanceLocation, &place{key: "$"})
+			return nil, config.Origin{File: file.path, Line: config.LineAt(file.text, value.Index)}.
 				Errorf("not a valid JSON Schema at %s: %s", where, explain(mistake))
 		}
 	}

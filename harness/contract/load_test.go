@@ -50,6 +50,14 @@ func TestEveryFormOfASchemaGivesTheSameContract(t *testing.T) {
 	}
 }
 
+func TestReferenceToAURLIsReadFromBesideTheSchema(t *testing.T) {
+	g := NewWithT(t)
+	path := testkit.File(t, "event.json", `{"$id": "https://example.com/v1/event.json", "properties": {"total": {"$ref": "money.json"}}}`)
+	g.Expect(os.WriteFile(filepath.Join(filepath.Dir(path), "money.json"), []byte(`{"type": "integer"}`), 0o600)).To(Succeed())
+
+	g.Expect(check(load(t, &config.Contract{JSONSchema: path}), `{"total": "1"}`)).To(Equal(`type: $.total is "1"; want integer`))
+}
+
 func TestMistakesArePlaced(t *testing.T) {
 	var bomb strings.Builder
 	for i := range 25 {
@@ -71,14 +79,15 @@ func TestMistakesArePlaced(t *testing.T) {
 
 		`operation.graphql:2: Cannot spread fragment "A" within itself`: selecting(t, "{ order(id: 1) { ...A } }\nfragment A on Order { parent { ...A } }"),
 
-		"operation.graphql:1: selects 2 root fields":     selecting(t, "{ a: order(id: 1) { id } b: order(id: 2) { id } }"),
-		"operation.graphql: has 2 operations":            selecting(t, "query A { order(id: 1) { id } } query B { order(id: 1) { id } }"),
-		"operation.graphql: has 0 operations":            selecting(t, ""),
-		"operation.graphql:1: Expected Name":             selecting(t, "{ order(id: 1) { id "),
-		"operation.graphql:1: nested deeper than 64":     selecting(t, strings.Repeat("{a", 100000)),
-		"longer than the limit of 10000 tokens":          selecting(t, "{"+strings.Repeat("a ", 20000)+"}"),
-		"selects more than 100000 fields":                selecting(t, "{ order(id: 1) { ...F0 } }"+bomb.String()+"fragment F25 on Order { id }"),
-		`no custom scalar Wieght; did you mean "Weight"`: misspelt,
+		"operation.graphql:1: selects 2 root fields":          selecting(t, "{ a: order(id: 1) { id } b: order(id: 2) { id } }"),
+		"operation.graphql:1: a stands for both id and total": selecting(t, "{ order(id: 1) { a: id a: total } }"),
+		"operation.graphql: has 2 operations":                 selecting(t, "query A { order(id: 1) { id } } query B { order(id: 1) { id } }"),
+		"operation.graphql: has 0 operations":                 selecting(t, ""),
+		"operation.graphql:1: Expected Name":                  selecting(t, "{ order(id: 1) { id "),
+		"operation.graphql:1: nested deeper than 64":          selecting(t, strings.Repeat("{a", 100000)),
+		"longer than the limit of 10000 tokens":               selecting(t, "{"+strings.Repeat("a ", 20000)+"}"),
+		"selects more than 100000 fields":                     selecting(t, "{ order(id: 1) { ...F0 } }"+bomb.String()+"fragment F25 on Order { id }"),
+		`no custom scalar Wieght; did you mean "Weight"`:      misspelt,
 
 		`schema.graphql:2: Undefined type Ordr; did you mean "Order"?`: schema("type Order { id: ID }\ntype Query { o: Ordr }"),
 

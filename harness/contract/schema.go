@@ -15,6 +15,7 @@ import (
 	"github.com/vektah/gqlparser/v2/lexer"
 	"github.com/vektah/gqlparser/v2/parser"
 	"github.com/vektah/gqlparser/v2/validator"
+	"github.com/vektah/gqlparser/v2/validator/rules"
 
 	"github.com/hookgauge/hookgauge/harness/config"
 )
@@ -211,7 +212,9 @@ func (s *Schema) parse(name, text string) (*ast.QueryDocument, error) {
 	if len(document.Operations) != 1 {
 		return nil, fmt.Errorf("%s: has %d operations; want one", name, len(document.Operations))
 	}
-	if errs := validator.ValidateWithRules(s.types, document, nil); len(errs) > 0 {
+	checks := rules.NewDefaultRules()
+	checks.RemoveRule(rules.OverlappingFieldsCanBeMergedRule.Name) // it takes quadratic time; compiling finds such conflicts
+	if errs := validator.ValidateWithRules(s.types, document, checks); len(errs) > 0 {
 		return nil, placed(errs[0], "")
 	}
 	return document, nil

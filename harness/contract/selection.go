@@ -69,6 +69,9 @@ func loadOperation(settings *config.Contract) (rootField string, root *shape, er
 		return "", nil, at(operation.Position).Errorf("selects %d root fields; the payload is the object under exactly one", len(top.keys))
 	}
 	fields := top.fields[top.keys[0]]
+	if len(fields[0].SelectionSet) == 0 {
+		return "", nil, at(fields[0].Position).Errorf("%s selects no object; the payload is the object under the root field", fields[0].Name)
+	}
 	root = c.compile(fields[0].Definition.Type, fields, 0)
 	return top.keys[0], root, c.err
 }
@@ -206,6 +209,9 @@ func (c *compiler) gather(found *collection, concrete *ast.Definition, set ast.S
 					found.keys = append(found.keys, s.Alias)
 				}
 				found.fields[s.Alias] = append(found.fields[s.Alias], selected{s, optional || unsure})
+				if first := found.fields[s.Alias][0]; first.Name != s.Name && c.err == nil {
+					c.err = at(s.Position).Errorf("%s stands for both %s and %s; give them different aliases", s.Alias, first.Name, s.Name)
+				}
 			}
 		}
 	}

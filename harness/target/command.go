@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"sync/atomic"
 
 	"github.com/hookgauge/hookgauge/harness/config"
 	"github.com/hookgauge/hookgauge/harness/control"
@@ -11,7 +12,10 @@ import (
 )
 
 // command is a replica that runs as a process group.
-type command struct{ group *process.Group }
+type command struct {
+	group    *process.Group
+	stopping atomic.Bool
+}
 
 func startCommand(settings *config.Start, values control.Values, log io.Writer) (instance, error) {
 	env, err := environment(settings.Env, values)
@@ -26,18 +30,26 @@ func startCommand(settings *config.Start, values control.Values, log io.Writer) 
 	if err != nil {
 		return nil, err
 	}
-	return command{group}, nil
+	return &command{group: group}, nil
 }
 
-func (c command) ended() string {
-	if c.group.Alive() {
+// ended goes by the whole group, unless the shell has failed by itself: a helper
+// that it left in the background is not the server.
+func (c *command) ended() string {
+	state := c.group.State()
+	failed := state != nil && !state.Success() && !c.stopping.Load()
+	if !failed && c.group.Alive() {
 		return ""
 	}
 	return c.group.State().String()
 }
 
-func (c command) stop() error { return c.group.Stop() }
-func (c command) kill() error { return c.group.Kill() }
+func (c *command) stop() error {
+	c.stopping.Store(true)
+	return c.group.Stop()
+}
+
+func (c *command) kill() error { return c.group.Kill() }
 
 // environment is what a started target gets: the values that last a whole run,
 // and then the user's own variables. The secret is set even when it is empty.

@@ -114,9 +114,10 @@ func TestFailedStartSaysWhy(t *testing.T) {
 		limit  time.Duration
 		want   string
 	}{
-		"early exit":      {"echo no config; exit 3", 0, `(?s)ended \(exit status 3\).*no config`},
-		"unknown program": {"./no-such-server", 0, `(?s)exit status 127.*no-such-server`},
-		"silence":         {"sleep 60", 200 * time.Millisecond, `no HTTP answer on HOOKGAUGE_PORT .* within 200ms: pass the port on`},
+		"early exit":           {"echo no config; exit 3", 0, `(?s)ended \(exit status 3\).*no config`},
+		"exit beside a helper": {"sleep 60 & exit 3", 0, `exit status 3`},
+		"unknown program":      {"./no-such-server", 0, `(?s)exit status 127.*no-such-server`},
+		"silence":              {"sleep 60", 200 * time.Millisecond, `no HTTP answer on HOOKGAUGE_PORT .* within 200ms: pass the port on`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
