@@ -6,6 +6,9 @@ import "time"
 // Format is the version of report.json that this release writes.
 const Format = 1
 
+// Reference is how the bundled references name themselves, in Server and User-Agent.
+const Reference = "hookgauge-reference"
+
 // Role is the kind of run that a report describes.
 type Role string
 

@@ -42,6 +42,9 @@ func rootCommand() *cobra.Command {
 	}
 	// One command a line.
 	root.AddCommand(
+		receiverCommand(),
+		checksCommand(),
+		explainCommand(),
 		certifyCommand(),
 		certificateCommand(),
 		referenceCommand(),

@@ -11,6 +11,8 @@ import (
 	"os"
 	"time"
 
+	"github.com/hookgauge/hookgauge/reports"
+
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -22,7 +24,7 @@ import (
 
 const (
 	// referenceName marks the bundled servers, so that a run against them cannot be certified.
-	referenceName = "hookgauge-reference"
+	referenceName = reports.Reference
 
 	databaseVariable = "HOOKGAUGE_DB"
 	tokenVariable    = "HOOKGAUGE_TOKEN"

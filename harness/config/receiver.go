@@ -12,6 +12,8 @@ type Receiver struct {
 	Provider string `yaml:"provider" as:"provider"`
 	// Secret is the signing secret. With start it is optional: one is made up.
 	Secret string `yaml:"secret" as:"secret"`
+	// PreviousSecret is an older secret that the receiver also accepts, as during a rotation.
+	PreviousSecret string `yaml:"previous_secret" as:"secret"`
 	// PrivateKey signs for a provider that uses a key pair: the key, or a file that holds it.
 	PrivateKey string `yaml:"private_key" as:"key"`
 	// VerifyToken is the token that a subscription handshake must present.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strconv"
 	"time"
 )
 
@@ -91,4 +92,22 @@ func (r *Retry) validate() error {
 		return errors.New("max is shorter than first")
 	}
 	return nil
+}
+
+// Describe gives what is declared by configuration key, for a report. A nil policy declares nothing.
+func (r *Retry) Describe() map[string]string {
+	if r == nil {
+		return nil
+	}
+	described := map[string]string{"retry.jitter": strconv.FormatBool(r.Jitter)}
+	if r.Total() > 0 {
+		described["retry.attempts"] = strconv.Itoa(r.Total())
+	}
+	if gaps := r.Gaps(); len(gaps) > 0 {
+		described["retry.schedule"] = fmt.Sprint(gaps[:min(len(gaps), 20)])
+	}
+	if r.On4xx != nil {
+		described["retry.on_4xx"] = strconv.FormatBool(*r.On4xx)
+	}
+	return described
 }

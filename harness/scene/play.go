@@ -1,6 +1,7 @@
 package scene
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -89,5 +90,5 @@ func perform(ctx context.Context, act func(*Scene), cast *cast, confirming bool)
 	})
 	timeline := s.finish()
 	cast.leave()
-	return Take{Timeline: timeline, Elapsed: time.Since(s.began), Stop: stop}
+	return Take{Timeline: timeline, Elapsed: time.Since(s.began), Stop: cmp.Or(stop, s.background.Load())}
 }

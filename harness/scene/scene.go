@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hookgauge/hookgauge/harness/mask"
@@ -34,8 +35,9 @@ type Scene struct {
 	// Confirming is set when the scenario is being repeated alone.
 	Confirming bool
 
-	began time.Time
-	cast  *cast
+	began      time.Time
+	cast       *cast
+	background atomic.Pointer[Stop]
 
 	mu       sync.Mutex
 	steps    []reports.Step
@@ -68,8 +70,15 @@ func (s *Scene) Sleep(d time.Duration) {
 	select {
 	case <-time.After(d):
 	case <-s.Ctx.Done():
-		s.Abort(s.Ctx.Err())
 	}
+	if err := s.Ctx.Err(); err != nil {
+		s.Abort(err)
+	}
+}
+
+// Go runs act in the background. If it ends the scenario, that counts once the scenario has returned.
+func (s *Scene) Go(act func()) {
+	go func() { s.background.CompareAndSwap(nil, catch(act)) }()
 }
 
 // Parallel calls act for 0 to n-1 side by side and waits for all. If one ends the scenario, so does Parallel.
@@ -80,9 +89,7 @@ func (s *Scene) Parallel(n int, act func(i int)) {
 		all.Go(func() { stops[i] = catch(func() { act(i) }) })
 	}
 	all.Wait()
-	if stop := cmp.Or(stops...); stop != nil {
-		panic(stop)
-	}
+	s.Follow(cmp.Or(stops...))
 }
 
 // Together waits until every scenario of the stage has called it or ended, then runs action once for all

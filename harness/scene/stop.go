@@ -28,6 +28,13 @@ func (s *Scene) Skip(format string, args ...any) {
 	panic(&Stop{reports.Skip, fmt.Sprintf(format, args...)})
 }
 
+// Follow ends the scenario for the reason that another scene ended, if there is one.
+func (s *Scene) Follow(stop *Stop) {
+	if stop != nil {
+		panic(stop)
+	}
+}
+
 // catch turns any panic into a Stop, so that a bug in one scenario cannot leave started targets running.
 func catch(act func()) (stop *Stop) {
 	defer func() {

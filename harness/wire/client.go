@@ -24,8 +24,10 @@ import (
 const RemoteConnections = 4
 
 const (
-	// Development servers often queue only five connections, and one more costs a second's delay. So on
-	// loopback a request holds one of a few turns until it is answered or has had time to be accepted.
+	// loopbackConnections keeps a slow target's queue short enough for its answers to come in time.
+	loopbackConnections = 32
+	// Development servers often queue only five connections, and one more costs a second's delay. So a
+	// request holds one of a few turns until it is answered or has had time to be accepted.
 	loopbackTurns = 5
 	acceptTime    = 10 * time.Millisecond
 	redialAfter   = 100 * time.Millisecond
@@ -37,6 +39,7 @@ type Client struct {
 	tls      *tls.Config
 	headers  signature.Headers
 	loopback bool
+	open     chan struct{}
 	turns    chan struct{}
 }
 
@@ -73,9 +76,9 @@ func NewClient(rawURL string, config *tls.Config, headers signature.Headers) (*C
 		return nil, err
 	}
 	client := &Client{url: parsed, tls: config, headers: headers, loopback: IsLoopback(parsed.Hostname())}
-	client.turns = make(chan struct{}, RemoteConnections)
+	client.open, client.turns = make(chan struct{}, RemoteConnections), make(chan struct{}, loopbackTurns)
 	if client.loopback {
-		client.turns = make(chan struct{}, loopbackTurns)
+		client.open = make(chan struct{}, loopbackConnections)
 	}
 	return client, nil
 }
@@ -90,21 +93,23 @@ func (c *Client) URL() string {
 // Loopback reports whether the host is this machine.
 func (c *Client) Loopback() bool { return c.loopback }
 
+// Connections is the most that the client has open at once.
+func (c *Client) Connections() int { return cap(c.open) }
+
 // takeTurn waits until another connection may be opened.
 func (c *Client) takeTurn(ctx context.Context) (release func(), err error) {
 	select {
-	case c.turns <- struct{}{}:
+	case c.open <- struct{}{}:
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	if !c.loopback {
-		return func() { <-c.turns }, nil
-	}
+	c.turns <- struct{}{} // every turn expires
 	expiry := time.AfterFunc(acceptTime, func() { <-c.turns })
 	return func() {
 		if expiry.Stop() {
 			<-c.turns
 		}
+		<-c.open
 	}, nil
 }
 

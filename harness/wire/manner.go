@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"cmp"
 	"context"
 	"encoding/base64"
 	"io"
@@ -21,9 +20,10 @@ type Manner struct {
 	Chunked bool
 	// Respell changes every header name, such as to lower case.
 	Respell func(name string) string
-	// Pause, if set, is called when PauseAt bytes of the body have left. Its context ends with the exchange.
-	Pause   func(ctx context.Context)
-	PauseAt int
+	// Pause, if set, is called in the middle of the body. Its context ends with the exchange.
+	Pause func(ctx context.Context)
+	// PauseAt, if set, chooses how many bytes of the body leave before that.
+	PauseAt func(body []byte) int
 	// Padding is how many spaces follow the body. They are streamed, so they cost no memory.
 	Padding int64
 }
@@ -80,7 +80,10 @@ func (m Manner) write(ctx context.Context, conn io.Writer, start, body []byte) e
 	if m.Chunked {
 		content = httputil.NewChunkedWriter(out)
 	}
-	split := min(cmp.Or(m.PauseAt, len(body)/2), len(body))
+	split := len(body) / 2
+	if m.PauseAt != nil {
+		split = max(m.PauseAt(body), 0)
+	}
 	_, _ = content.Write(body[:split])
 	if m.Pause != nil {
 		m.Pause(ctx)

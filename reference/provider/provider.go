@@ -50,6 +50,9 @@ type Delivery struct {
 	// Retries says that a failed delivery is sent again by itself.
 	Retries     bool   `yaml:"retries"`
 	ContentType string `yaml:"content_type"`
+	// RepeatsByObject says that one fact may come as two events, so that receivers are advised to merge
+	// those with the same type and object.
+	RepeatsByObject bool `yaml:"repeats_by_object"`
 	// FormField names the field that holds the JSON where the provider can also send a form.
 	FormField string `yaml:"form_field"`
 	// ASCIIOnly says that the provider escapes every character beyond ASCII.
@@ -116,6 +119,8 @@ type Layout struct {
 	Time       TimeField `yaml:"time"`
 	Live       Field     `yaml:"live"`
 	APIVersion Field     `yaml:"api_version"`
+	// APIVersions are other values of APIVersion, for receivers whose SDK refuses the sample's.
+	APIVersions []string `yaml:"api_versions"`
 	// Text is a field of the sample that holds free text.
 	Text Field `yaml:"text"`
 }

@@ -3,6 +3,8 @@ package check
 import (
 	"fmt"
 
+	"github.com/hookgauge/hookgauge/harness/backoff"
+
 	"github.com/hookgauge/hookgauge/reports"
 )
 
@@ -83,5 +85,17 @@ func (f Finding) gravity() int {
 		return 1
 	default:
 		return 0
+	}
+}
+
+// Paced is the finding for a verdict on retry gaps. One that is broken is confirmed alone.
+func Paced(verdict backoff.Verdict) Finding {
+	switch verdict.Outcome {
+	case backoff.Kept:
+		return Met("%s", verdict.Message)
+	case backoff.Broken:
+		return Unmet("%s", verdict.Message).ToConfirm()
+	default:
+		return Inapplicable("%s", verdict.Message)
 	}
 }

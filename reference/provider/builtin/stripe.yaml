@@ -16,6 +16,7 @@ delivery:
   ack_within: 10s
   ack_assumed: true
   retries: true
+  repeats_by_object: true
 demands: [reject-stale, reject-non-numeric-time, reject-unknown-version, reject-whitespace-change, accept-several, accept-any-json]
 event:
   sample: '{"id":"${HOOKGAUGE_EVENT_ID}","object":"event","api_version":"2026-03-25.dahlia","created":1767225598,"data":{"object":{"id":"${HOOKGAUGE_OBJECT_ID}","object":"payment_intent","amount":2000,"currency":"usd","description":"sample","status":"succeeded"}},"livemode":false,"pending_webhooks":1,"request":{"id":null,"idempotency_key":null},"type":"payment_intent.succeeded"}'
@@ -25,4 +26,5 @@ event:
   time: {path: created, unit: s}
   live: {path: livemode}
   api_version: {path: api_version}
+  api_versions: [2026-11-18.endive, 2025-09-30.clover, 2025-03-31.basil, 2024-09-30.acacia, "2024-06-20", "2024-04-10", "2023-10-16"]
   text: {path: data.object.description}

@@ -1,0 +1,173 @@
+package receiver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/hookgauge/hookgauge/harness/scene"
+	"github.com/hookgauge/hookgauge/harness/scripted"
+	"github.com/hookgauge/hookgauge/reference/provider"
+	"github.com/hookgauge/hookgauge/reference/signature"
+)
+
+// Baseline is how the target treats a plain valid event. Every check differs from it in one way.
+type Baseline struct {
+	Answer Delivery
+	// Once is how many effects it had, and Lag how long after the answer the first came.
+	Once int
+	Lag  time.Duration
+	// CallsDownstream is set if it made the target call the downstream, CallsWrite if any such call was an
+	// effect, and CallsNameEvent if all of those held the event's id rather than only its object's.
+	CallsDownstream, CallsWrite, CallsNameEvent bool
+	// Unverified is set if the target also acts on an event signed with a stranger's key.
+	Unverified bool
+
+	event *Event
+}
+
+// calibrate finds the provider and the baseline, or says why there is none.
+func (r *Run) calibrate(ctx context.Context) error {
+	r.Policy = newPolicy(r.Config.Policy, r.Provider)
+	stop := scene.Solo(ctx, func(own *scene.Scene) {
+		s := &Scenario{own, r}
+		if r.Config.Provider == "" && r.Config.HeaderPrefix == "" && r.HasKey {
+			s.detect()
+			r.Policy = newPolicy(r.Config.Policy, r.Provider)
+		}
+		s.takeBaseline()
+		if r.SeesEffects() {
+			s.calibrateEffects()
+		}
+		if r.HasKey {
+			s.tryStranger()
+		}
+	}).Stop
+	if stop != nil {
+		return errors.New(stop.Reason)
+	}
+	return nil
+}
+
+func (s *Scenario) takeBaseline() {
+	s.sendBaseline()
+	answer := s.Baseline.Answer
+	switch {
+	case answer.Accepted() && answer.Err != nil:
+		s.Abort(fmt.Errorf("%s %s to a valid event, but never finished the answer: %s", s.URL(), answer.Answer, answer.Problem()))
+	case answer.Accepted(), !s.HasKey && answer.Status >= 400:
+	case answer.Status == 0:
+		s.Abort(fmt.Errorf("cannot reach %s: %s", s.URL(), answer.Problem()))
+	case s.HasKey && s.adaptSample():
+		s.sendBaseline()
+	default:
+		s.Abort(fmt.Errorf("%s %s to a valid %s event: %s", s.URL(), answer.Answer, s.Provider.Name, s.diagnose(answer)))
+	}
+}
+
+func (s *Scenario) sendBaseline() {
+	event := s.NewEvent()
+	if s.SeesEffects() && s.controls.effects != nil {
+		if count := s.Count(event); count != 0 {
+			s.Abort(fmt.Errorf("the effects control counts %d for an event that was never sent; it must count only ${HOOKGAUGE_EVENT_ID}'s effects", count))
+		}
+	}
+	if count := s.DeadLetters(event); count != 0 {
+		s.Abort(fmt.Errorf("the dead_letters control counts %d for an event that was never sent; it must count only ${HOOKGAUGE_EVENT_ID}'s", count))
+	}
+	s.Baseline.event, s.Baseline.Answer = event, s.Deliver(event, Variant{What: "a valid event"})
+}
+
+// adaptSample looks for a form of the sample that the target takes, where the refusal is no reason to end
+// the run, and keeps the one that it finds.
+func (s *Scenario) adaptSample() bool {
+	sample := &s.Samples[0]
+	original := sample.Edit
+	adopt := func(edit func(*provider.Event)) bool {
+		sample.Edit = edit
+		if original != nil {
+			sample.Edit = func(event *provider.Event) { original(event); edit(event) }
+		}
+		if s.Deliver(s.NewEvent(), Variant{}).Accepted() {
+			return true
+		}
+		sample.Edit = original
+		return false
+	}
+	if sample.Name != "" {
+		return gjson.ValidBytes(s.Baseline.event.Body) && adopt(func(event *provider.Event) {
+			event.Body = signature.EscapeNonASCII(Spelling{}.Apply(event.Body))
+		})
+	}
+	field := s.Provider.Event.APIVersion
+	return slices.ContainsFunc(s.Provider.Event.APIVersions, func(version string) bool {
+		adopted := adopt(func(event *provider.Event) { event.Set(field, version) })
+		if adopted {
+			s.note("events carry %s %s, since the target refused the sample's", field.Path, version)
+		}
+		return adopted
+	})
+}
+
+func (s *Scenario) calibrateEffects() {
+	event := s.Baseline.event
+	tally := s.Watch(event, s.EffectPatience())
+	if tally.Count == 0 {
+		s.Abort(s.noEffect(event, tally))
+	}
+	s.Baseline.Lag, s.Baseline.Once = tally.Waited, tally.Count
+	s.Policy.EffectWithin = s.Policy.Declared.EffectWithin.Or(max(defaultEffectWithin, 3*tally.Waited).Round(100 * time.Millisecond))
+	s.Settle()
+	s.Baseline.Once = max(s.Count(event), 1)
+
+	calls := event.Calls()
+	if s.Config.Downstream == nil || len(calls) == 0 {
+		return
+	}
+	s.Baseline.CallsDownstream = true
+	s.Baseline.CallsWrite = slices.ContainsFunc(calls, s.downstream.isEffect)
+	s.Baseline.CallsNameEvent = !slices.ContainsFunc(calls, func(call scripted.Call) bool { return s.isWork(call) && !call.Mentions(event.ID) })
+}
+
+func (s *Scenario) noEffect(event *Event, tally Tally) error {
+	causes := []string{fmt.Sprintf("the target %s to a valid %s event, which had no effect in %v", s.Baseline.Answer.Answer, s.Provider.Name, tally.Waited.Round(time.Second/10))}
+	if s.controls.effects != nil {
+		causes = append(causes, fmt.Sprintf("the effects control (%s) counts 0", s.controls.effects))
+	}
+	if s.Config.Downstream != nil {
+		causes = append(causes, s.downstream.summary(event.Calls()))
+	}
+	if s.Samples[0].Name == "" {
+		causes = append(causes, "if the app ignores made-up events, give it a real one with --event")
+	}
+	return errors.New(strings.Join(causes, "; "))
+}
+
+// tryStranger tells one cause, a target that verifies nothing, from the twenty checks that it would fail.
+func (s *Scenario) tryStranger() {
+	event := s.NewEvent()
+	forged := s.hurried([]Variant{s.WrongKey()})[0]
+	if !s.Deliver(event, forged).Accepted() {
+		return
+	}
+	if s.SeesEffects() {
+		s.Settle()
+	}
+	tally := s.Tally(event)
+	s.Baseline.Unverified = !tally.Visible || tally.Count > 0
+}
+
+// WrongKey is the plainest forgery.
+func (s *Speaker) WrongKey() Variant {
+	return SignedBy("an event signed with the wrong key", s.Stranger)
+}
+
+// SignedBy is an event that another signer has signed.
+func SignedBy(what string, signer *signature.Signer) Variant {
+	return Variant{What: what, Sign: func(request *signature.Request) error { return signer.Sign(request, time.Now()) }}
+}

@@ -1,0 +1,262 @@
+package receiver
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/hookgauge/hookgauge/harness/wire"
+	"github.com/hookgauge/hookgauge/reference/provider"
+	"github.com/hookgauge/hookgauge/reference/signature"
+	"github.com/hookgauge/hookgauge/reports"
+)
+
+const (
+	firstResend = 50 * time.Millisecond
+	lastResend  = time.Second
+	// A target that asks for patience gets it; a bare 502 to 504 is more often a crash behind a proxy.
+	throttledPatience = 20 * time.Second
+	gatewayPatience   = time.Second
+	// simultaneous is how many requests race. More would overflow the queue of a development server.
+	simultaneous = 5
+)
+
+// Variant is the one way in which a delivery differs from the baseline. The zero value is no difference.
+type Variant struct {
+	// What names the request in a sentence, such as "an event signed 1h ago".
+	What string
+	// Event, if set, makes the event in place of the baseline's sample.
+	Event func() *provider.Event
+	// Edit changes the event, once, before anything is signed.
+	Edit func(*Event)
+	// Sign takes the place of signing with the right key and the present time.
+	Sign func(*signature.Request) error
+	// Tamper changes the request after it has been signed.
+	Tamper  func(*signature.Request)
+	Manner  wire.Manner
+	Replica int
+}
+
+// Delivery is one request to the target and its answer.
+type Delivery struct {
+	wire.Answer
+	What string
+}
+
+// Request returns the event's next attempt, signed and bent as the variant says.
+func (s *Scenario) Request(event *Event, variant Variant) *signature.Request {
+	return s.request(event, variant, int(event.attempts.Add(1)))
+}
+
+func (s *Scenario) request(event *Event, variant Variant, attempt int) *signature.Request {
+	request := event.Request(s.signedURL(variant.Replica), attempt)
+	sign := variant.Sign
+	if sign == nil {
+		sign = func(request *signature.Request) error { return s.Signer.Sign(request, time.Now()) }
+	}
+	if err := sign(request); err != nil {
+		s.Skip("%s cannot be signed for %s: %v", cmp.Or(variant.What, "the event"), s.Provider.Name, err)
+	}
+	if variant.Tamper != nil {
+		variant.Tamper(request)
+	}
+	return request
+}
+
+// Send sends one request, once, and logs it.
+func (s *Scenario) Send(what string, request *signature.Request) Delivery {
+	return s.send(s.Ctx, what, request, Variant{})
+}
+
+func (s *Scenario) send(ctx context.Context, what string, request *signature.Request, variant Variant) Delivery {
+	manner := variant.Manner
+	// Beside other scenarios a request may wait its turn at the target, so lateness is judged by its own check.
+	manner.Timeout = cmp.Or(manner.Timeout, max(s.Policy.AckWithin+time.Second, wire.DefaultTimeout))
+	answer := s.clients[variant.Replica].Send(ctx, request, manner)
+	if s.Ctx.Err() != nil {
+		s.Abort(s.Ctx.Err())
+	}
+	delivery := Delivery{answer, what}
+	if answer.Status == 0 && ctx.Err() == nil {
+		s.health.noteSilence(delivery)
+	}
+	s.LogAt(answer.Began, reports.Delivery, "sent %s; the target %s in %v", what, answer, answer.Elapsed.Round(time.Millisecond))
+	return delivery
+}
+
+// Attempt delivers the event once.
+func (s *Scenario) Attempt(event *Event, variant Variant) Delivery {
+	return s.attempt(s.Ctx, event, variant)
+}
+
+func (s *Scenario) attempt(ctx context.Context, event *Event, variant Variant) Delivery {
+	what := "event " + event.ID
+	if event.attempts.Load() > 0 {
+		what += " again"
+	}
+	return event.note(s.send(ctx, cmp.Or(variant.What, what), s.Request(event, variant), variant))
+}
+
+// Replay sends a request of the event as it is, as someone who has captured it would.
+func (s *Scenario) Replay(event *Event, what string, request *signature.Request) Delivery {
+	return s.Patiently(func() Delivery { return event.note(s.Send(what, request)) })
+}
+
+// Deliver delivers the event, and again for as long as the target says that it is busy.
+func (s *Scenario) Deliver(event *Event, variant Variant) Delivery {
+	return s.Patiently(func() Delivery { return s.Attempt(event, variant) })
+}
+
+// Patiently repeats a delivery for as long as the target says that it is busy.
+func (s *Scenario) Patiently(deliver func() Delivery) Delivery {
+	return s.repeat(deliver, func(last Delivery) time.Duration {
+		if !last.Busy() {
+			return 0
+		}
+		return s.busyPatience(last)
+	})
+}
+
+func (s *Scenario) busyPatience(last Delivery) time.Duration {
+	if _, asked := last.RetryAfter(); last.Busy() && (asked || last.Status == http.StatusTooManyRequests) {
+		return min(throttledPatience, s.MaxWait)
+	}
+	return gatewayPatience
+}
+
+// Resend does what a provider does: it delivers the event until it gets a 2xx, for at most the time given.
+func (s *Scenario) Resend(event *Event, variant Variant, within time.Duration) Delivery {
+	return s.repeat(func() Delivery { return s.Attempt(event, variant) }, func(last Delivery) time.Duration {
+		if last.Accepted() {
+			return 0
+		}
+		return max(within, s.busyPatience(last))
+	})
+}
+
+// ResendUnlessAcked is Resend for an event that may have had its 2xx already, after which a provider is done.
+func (s *Scenario) ResendUnlessAcked(event *Event, within time.Duration) {
+	if !event.Acked() {
+		s.Resend(event, Variant{}, within)
+	}
+}
+
+// ResendBatch is Resend for one request that holds all of the events.
+func (s *Scenario) ResendBatch(events []*Event) {
+	items := make([]*provider.Event, len(events))
+	for i, event := range events {
+		items[i] = event.Event
+	}
+	joined, err := s.Samples[0].Batch(items...)
+	if err != nil {
+		s.Abort(err)
+	}
+	batch := s.untracked(joined)
+	s.Resend(batch, Variant{What: fmt.Sprintf("a batch of %d events", len(events))}, 0)
+	for _, event := range events {
+		for _, delivery := range batch.Deliveries() {
+			event.note(delivery)
+		}
+	}
+}
+
+// repeat delivers, with growing gaps, until the patience that the latest answer earns has run out.
+func (s *Scenario) repeat(deliver func() Delivery, patience func(Delivery) time.Duration) Delivery {
+	began := time.Now()
+	for gap := firstResend; ; gap = min(2*gap, lastResend) {
+		last := deliver()
+		left := patience(last) - last.Began.Sub(began)
+		asked, _ := last.RetryAfter()
+		if left <= 0 || asked > max(left, throttledPatience) {
+			return last
+		}
+		s.Sleep(max(asked, min(gap, left)))
+	}
+}
+
+// Acknowledged resends the event until the target takes it, and gives the scenario up if it never does.
+func (s *Scenario) Acknowledged(event *Event) Delivery {
+	delivery := s.Resend(event, Variant{}, 0)
+	if !delivery.Accepted() {
+		s.health.doubt.Store(true)
+		s.GiveUp("%s to a valid event", delivery.Answer)
+	}
+	return delivery
+}
+
+// Race makes a few deliveries arrive at the same moment: each is sent but for its last byte, and then
+// all are completed. With spread, they go to the replicas in turn.
+func (s *Scenario) Race(next func() *Event, spread bool) []Delivery {
+	count := min(simultaneous, s.clients[0].Connections())
+	var ready sync.WaitGroup
+	ready.Add(count)
+	// A server that reads one request at a time would never let them all get ready.
+	start, release := context.WithTimeout(s.Ctx, 250*time.Millisecond+2*s.Baseline.Answer.Elapsed)
+	defer release()
+	go func() { ready.Wait(); release() }()
+
+	deliveries := make([]Delivery, count)
+	s.Parallel(count, func(i int) {
+		arrive := sync.OnceFunc(ready.Done)
+		defer arrive()
+		variant := Variant{Manner: wire.Manner{
+			PauseAt: func(body []byte) int { return len(body) - 1 },
+			Pause:   func(context.Context) { arrive(); <-start.Done() },
+		}}
+		if spread {
+			variant.Replica = i % s.Replicas()
+		}
+		deliveries[i] = s.Attempt(next(), variant)
+	})
+	return deliveries
+}
+
+// Pending is a delivery whose answer may not have come yet.
+type Pending struct {
+	hangUp   func()
+	done     chan struct{}
+	delivery Delivery
+}
+
+// Begin delivers the event in the background.
+func (s *Scenario) Begin(event *Event) *Pending {
+	ctx, hangUp := context.WithCancel(s.Ctx)
+	pending := &Pending{hangUp: hangUp, done: make(chan struct{})}
+	s.Go(func() {
+		defer close(pending.done)
+		pending.delivery = s.repeat(func() Delivery { return s.attempt(ctx, event, Variant{}) }, func(last Delivery) time.Duration {
+			// Once the work has begun, a 503 is the target's verdict on it and no longer a request for patience.
+			if !last.Busy() || len(event.Calls()) > 0 {
+				return 0
+			}
+			return s.busyPatience(last)
+		})
+	})
+	s.Defer(func() { pending.HangUp() })
+	return pending
+}
+
+// Within reports whether the answer comes within the time.
+func (p *Pending) Within(d time.Duration) bool {
+	select {
+	case <-p.done:
+		return true
+	case <-time.After(d):
+		return false
+	}
+}
+
+// Wait returns the delivery once it is over.
+func (p *Pending) Wait() Delivery {
+	<-p.done
+	return p.delivery
+}
+
+// HangUp closes the connection, if the answer has not come yet, and returns the delivery.
+func (p *Pending) HangUp() Delivery {
+	p.hangUp()
+	return p.Wait()
+}

@@ -1,0 +1,162 @@
+package receiver
+
+import (
+	"slices"
+	"time"
+
+	"github.com/hookgauge/hookgauge/harness/scripted"
+	"github.com/hookgauge/hookgauge/reports"
+)
+
+// Tally is what one event did.
+type Tally struct {
+	// Visible is false at the wire tier, where the rest means nothing.
+	Visible bool
+	// Count is the event's effects, and Once is how many one delivery has.
+	Count, Once int
+	// Waited is the time from the last delivery to the effect, or to giving up on it.
+	Waited time.Duration
+	// Dead is set if the event had no effect and is among the dead letters.
+	Dead bool
+}
+
+// Account is the story of one event: what was done to it, how the target answered, and what it did.
+type Account struct {
+	// What ends a sentence, such as "delivered twice".
+	What       string
+	Deliveries []Delivery
+	Effect     Tally
+}
+
+// Account closes the event's story.
+func (e *Event) Account(what string, effect Tally) Account {
+	return Account{what, e.Deliveries(), effect}
+}
+
+// Count returns the event's effects so far.
+func (s *Scenario) Count(event *Event) int {
+	if s.controls.effects == nil {
+		return s.downstream.effects(event.Calls()) - event.inherited
+	}
+	count, err := s.controls.effects.Count(s.Ctx, event.values)
+	s.must("effects", err)
+	return count
+}
+
+// Watch waits for the event's effect without sending anything, for at most the time given after its last
+// delivery, and longer while a backlog drains.
+func (s *Scenario) Watch(event *Event, within time.Duration) Tally {
+	if !s.SeesEffects() {
+		return Tally{}
+	}
+	since := event.lastSent()
+	tally := Tally{Visible: true, Once: max(s.Baseline.Once, 1)}
+	if event.related {
+		tally.Once = 1
+	}
+	if s.controls.effects == nil {
+		s.awaitCalls(event.route, since, within, func(calls []scripted.Call) bool {
+			tally.Count = s.downstream.effects(calls) - event.inherited
+			return tally.Count >= tally.Once
+		})
+	} else {
+		// A control may cost a process a call, so the first is made when the effect is likely to be there.
+		s.Sleep(time.Until(since.Add(s.Baseline.Lag)))
+		s.Poll(since, within, func() bool {
+			tally.Count = s.Count(event)
+			return tally.Count >= tally.Once
+		})
+	}
+	if tally.Waited = time.Since(since); tally.Count > 0 {
+		s.noteProgress()
+	}
+	return tally
+}
+
+// Await waits for an effect that is owed, for effect_within and the extra time. It finds the effect
+// missing only once a later event has had its own.
+func (s *Scenario) Await(event *Event, extra time.Duration) Tally {
+	return s.AwaitAll("", []*Event{event}, extra)[0].Effect
+}
+
+// AwaitAll is Await for many events, which share one wait.
+func (s *Scenario) AwaitAll(what string, events []*Event, extra time.Duration) []Account {
+	accounts := make([]Account, len(events))
+	each := func(act func(i int)) {
+		const lanes = 4
+		s.Parallel(lanes, func(lane int) {
+			for i := lane; i < len(events); i += lanes {
+				act(i)
+			}
+		})
+	}
+	each(func(i int) { accounts[i] = events[i].Account(what, s.Watch(events[i], s.Policy.EffectWithin+extra)) })
+	if slices.ContainsFunc(accounts, func(account Account) bool { return account.Effect.missing() }) {
+		s.Settle()
+		each(func(i int) { accounts[i].Effect = s.lookAgain(events[i], accounts[i].Effect) })
+	}
+	return accounts
+}
+
+func (t Tally) missing() bool { return t.Visible && t.Count == 0 }
+
+func (s *Scenario) lookAgain(event *Event, tally Tally) Tally {
+	if tally.missing() {
+		tally.Count, tally.Waited = s.Count(event), time.Since(event.lastSent())
+		tally.Dead = tally.Count == 0 && s.DeadLetters(event) > 0
+		s.logged(event, tally)
+	}
+	return tally
+}
+
+// Final is Await, followed by the wait in which a second effect would appear.
+func (s *Scenario) Final(event *Event, extra time.Duration) Tally {
+	tally := s.Await(event, extra)
+	if tally.Count == 0 {
+		return tally
+	}
+	s.Settle()
+	return s.Tally(event)
+}
+
+// Tally counts the event's effects as they stand.
+func (s *Scenario) Tally(event *Event) Tally {
+	if !s.SeesEffects() {
+		return Tally{}
+	}
+	tally := Tally{Visible: true, Count: s.Count(event), Once: s.Baseline.Once, Waited: time.Since(event.lastSent())}
+	if tally.Count > tally.Once {
+		// The baseline may have had further effects since it was calibrated.
+		tally.Once = max(tally.Once, s.Count(s.Baseline.event))
+	}
+	return s.logged(event, tally)
+}
+
+func (s *Scenario) logged(event *Event, tally Tally) Tally {
+	if tally.Visible {
+		s.Log(reports.Control, "effects of %s: %d", event.ID, tally.Count)
+	}
+	return tally
+}
+
+// Poll asks done, ever less often, until it holds or the time is over. It asks once more after the deadline.
+func (s *Scenario) Poll(since time.Time, within time.Duration, done func() bool) bool {
+	for gap := 10*time.Millisecond + s.Baseline.Lag/8; ; gap = min(gap*3/2, 500*time.Millisecond) {
+		asked := time.Now()
+		if done() {
+			return true
+		}
+		if asked.After(s.deadline(since, within)) {
+			return false
+		}
+		s.Sleep(gap)
+	}
+}
+
+// deadline moves on while other events have their effects, since this one may be queued behind them.
+func (r *Run) deadline(since time.Time, within time.Duration) time.Time {
+	draining := time.Unix(0, r.lastProgress.Load()).Add(min(within, r.Policy.EffectWithin)).Sub(since)
+	return since.Add(max(within, min(draining, r.MaxWait)))
+}
+
+func (r *Run) noteProgress() { r.lastProgress.Store(time.Now().UnixNano()) }

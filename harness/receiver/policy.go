@@ -1,0 +1,59 @@
+package receiver
+
+import (
+	"cmp"
+	"maps"
+	"strconv"
+	"time"
+
+	"github.com/hookgauge/hookgauge/harness/backoff"
+	"github.com/hookgauge/hookgauge/harness/config"
+	"github.com/hookgauge/hookgauge/reference/provider"
+)
+
+const (
+	defaultTolerance     = 5 * time.Minute
+	defaultEffectWithin  = 2 * time.Second
+	defaultRecoverWithin = 10 * time.Second
+)
+
+// Policy is what the target is held to: what its owner declared, and otherwise what the provider expects.
+type Policy struct {
+	Tolerance, AckWithin, EffectWithin, RecoverWithin time.Duration
+	// Declared holds only what the owner promised, which can back a MUST where a default cannot.
+	Declared config.ReceiverPolicy
+}
+
+func newPolicy(declared config.ReceiverPolicy, p *provider.Provider) Policy {
+	return Policy{
+		Tolerance:     declared.Tolerance.Or(cmp.Or(p.Signature.Tolerance, defaultTolerance)),
+		AckWithin:     declared.AckWithin.Or(p.Delivery.AckWithin),
+		EffectWithin:  declared.EffectWithin.Or(defaultEffectWithin),
+		RecoverWithin: declared.RecoverWithin.Or(defaultRecoverWithin),
+		Declared:      declared,
+	}
+}
+
+// RetryTime is the longest that the declared policy takes for its first n retries, a slow poller included.
+func (p Policy) RetryTime(n int) time.Duration {
+	var total time.Duration
+	for attempt := 1; p.Declared.Retry != nil && attempt <= n; attempt++ {
+		total += backoff.Longest(p.Declared.Retry, attempt) + backoff.Slack
+	}
+	return total
+}
+
+func (p Policy) describe() map[string]string {
+	described := map[string]string{
+		"tolerance": p.Tolerance.String(), "ack_within": p.AckWithin.String(),
+		"effect_within": p.EffectWithin.String(), "recover_within": p.RecoverWithin.String(),
+	}
+	if p.Declared.MaxBody > 0 {
+		described["max_body"] = p.Declared.MaxBody.String()
+	}
+	maps.Copy(described, p.Declared.Retry.Describe())
+	if p.Declared.Alerts {
+		described["alerts"] = strconv.FormatBool(true)
+	}
+	return described
+}

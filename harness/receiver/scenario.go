@@ -1,0 +1,178 @@
+package receiver
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/hookgauge/hookgauge/harness/control"
+	"github.com/hookgauge/hookgauge/harness/scene"
+	"github.com/hookgauge/hookgauge/harness/scripted"
+	"github.com/hookgauge/hookgauge/reference/provider"
+	"github.com/hookgauge/hookgauge/reports"
+)
+
+// Scenario is one performance against the receiver. Its methods are safe for concurrent use.
+type Scenario struct {
+	*scene.Scene
+	*Run
+}
+
+// Enter begins a scenario. It revives a started target that has died, and gives up on any other.
+func (r *Run) Enter(s *scene.Scene) *Scenario {
+	scenario := &Scenario{s, r}
+	if outage := scenario.checkHealth(); outage != nil && outage.Lasting {
+		s.GiveUp("the target no longer works: %s", outage)
+	}
+	return scenario
+}
+
+// Event is an event of one scenario, and what the downstream knows of it.
+type Event struct {
+	*provider.Event
+	values control.Values
+
+	attempts atomic.Int32
+
+	mu         sync.Mutex
+	deliveries []Delivery
+	// owedSince is when its latest delivery ended, or something else gave the target a new chance.
+	owedSince time.Time
+
+	route *scripted.Route
+	fault atomic.Pointer[fault]
+	// inherited counts the effects that earlier events left on a route that they share.
+	inherited int
+	// related is set if its object is not new, so that it may rightly do less than the baseline did.
+	related bool
+}
+
+// NewEvent returns a fresh event about a fresh object, which the target has been told to expect.
+func (s *Scenario) NewEvent() *Event { return s.Prepare(s.Track(s.Samples[0].New())) }
+
+// NewEventAbout returns another event about an earlier one's object.
+func (s *Scenario) NewEventAbout(earlier *Event) *Event {
+	fresh := s.Samples[0].About(earlier.ObjectID)
+	event := s.untracked(fresh)
+	if earlier.route == nil || s.Baseline.CallsNameEvent {
+		event = s.Track(fresh)
+	} else {
+		// Calls name only the object, so the events can be told apart only by taking turns.
+		event.route, event.inherited = earlier.route, s.downstream.effects(earlier.route.Calls())
+	}
+	event.related = true
+	return event
+}
+
+func (s *Scenario) untracked(fresh *provider.Event) *Event {
+	event := &Event{Event: fresh, values: s.values, owedSince: time.Now()}
+	event.values.EventID, event.values.ObjectID = fresh.ID, fresh.ObjectID
+	return event
+}
+
+// Track makes the downstream follow an event, without running the prepare control.
+func (s *Scenario) Track(fresh *provider.Event) *Event {
+	event := s.untracked(fresh)
+	if s.downstream == nil {
+		return event
+	}
+	event.route = s.downstream.server.Route(scripted.Match{Event: event.ID, Object: event.ObjectID}, func(call scripted.Call, nth int) scripted.Reply {
+		if nth == 1 {
+			s.noteProgress()
+		}
+		healthy := s.downstream.healthy(call, event.values)
+		if fault := event.fault.Load(); fault != nil && s.isWork(call) {
+			return (*fault)(healthy)
+		}
+		return healthy
+	})
+	s.Defer(func() {
+		event.Heal()
+		for _, call := range event.route.Calls() {
+			s.LogAt(call.Arrived, reports.Call, "for %s the target called the downstream: %s", event.ID, call)
+		}
+	})
+	return event
+}
+
+// Prepare runs the user's prepare control for the event, if there is one.
+func (s *Scenario) Prepare(event *Event) *Event {
+	if s.controls.prepare != nil {
+		s.runControl("prepare", s.controls.prepare, event)
+	}
+	return event
+}
+
+// Redrive puts the event's dead letter back to work.
+func (s *Scenario) Redrive(event *Event) {
+	s.runControl("redrive", s.controls.redrive, event)
+	s.Log(reports.Control, "redrove %s", event.ID)
+	event.OweFromNow()
+}
+
+// State reads what the target holds about the event's object.
+func (s *Scenario) State(event *Event) string {
+	state, err := s.runControl("state", s.controls.state, event).Text()
+	s.must("state", err)
+	s.Log(reports.Control, "the state of %s is %.200q", event.ObjectID, state)
+	return state
+}
+
+// DeadLetters counts the event's dead letters; with no such control there are none to see.
+func (s *Scenario) DeadLetters(event *Event) int {
+	if s.controls.deadLetters == nil {
+		return 0
+	}
+	count, err := s.controls.deadLetters.Count(s.Ctx, event.values)
+	s.must("dead_letters", err)
+	return count
+}
+
+func (s *Scenario) runControl(name string, given *control.Control, event *Event) control.Result {
+	result, err := given.Run(s.Ctx, event.values)
+	s.must(name, err)
+	return result
+}
+
+// must ends the scenario if a control broke. The target's death breaks controls too, so its health is in doubt.
+func (s *Scenario) must(name string, err error) {
+	if err != nil {
+		s.health.doubt.Store(true)
+		s.Abort(fmt.Errorf("the %s control is broken: %w", name, err))
+	}
+}
+
+func (e *Event) note(delivery Delivery) Delivery {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.deliveries, e.owedSince = append(e.deliveries, delivery), time.Now()
+	return delivery
+}
+
+// Deliveries returns every delivery of the event so far.
+func (e *Event) Deliveries() []Delivery {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return slices.Clone(e.deliveries)
+}
+
+// Acked reports whether the target has answered 2xx to any delivery of the event.
+func (e *Event) Acked() bool { return slices.ContainsFunc(e.Deliveries(), Delivery.Accepted) }
+
+// OweFromNow starts the wait for the event's effect afresh, as after a restart.
+func (e *Event) OweFromNow() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.owedSince = time.Now()
+}
+
+func (e *Event) lastSent() time.Time {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.owedSince
+}
+
+// SkipAttempt makes the event's next delivery a retry, as if the first had never arrived.
+func (e *Event) SkipAttempt() { e.attempts.Add(1) }

@@ -1,0 +1,128 @@
+package receiver
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"github.com/hookgauge/hookgauge/harness/config"
+	"github.com/hookgauge/hookgauge/reference/provider"
+	"github.com/hookgauge/hookgauge/reference/signature"
+)
+
+// Speaker is a provider together with the keys and the sample events that it sends with.
+type Speaker struct {
+	Provider *provider.Provider
+	// Scheme is the form of the provider's scheme that the key selected.
+	Scheme *signature.Scheme
+	Signer *signature.Signer
+	// Stranger signs with a key that the target does not know.
+	Stranger *signature.Signer
+	// Samples are the user's events, or the provider's own. The first is the baseline.
+	Samples []Sample
+	// HasKey is false if the user gave no secret, so that Signer is a stranger too.
+	HasKey bool
+
+	keys signature.Keys
+}
+
+// configuredSpeaker is the speaker that the configuration names, or generic until detection finds better.
+func configuredSpeaker(cfg *config.Receiver) (*Speaker, error) {
+	named, err := provider.Load(cmp.Or(cfg.Provider, provider.Generic))
+	if err != nil {
+		return nil, err
+	}
+	if named, err = named.WithHeaderPrefix(cfg.HeaderPrefix); err != nil {
+		return nil, err
+	}
+	key := cmp.Or(cfg.PrivateKey, cfg.Secret)
+	if key == "" && cfg.Start != nil {
+		// A Standard Webhooks secret is also good as text, so it suits most providers that may be detected.
+		keys, err := provider.MustLoad("standard-webhooks").Signature.GenerateKeys()
+		if cfg.Provider != "" {
+			keys, err = named.Signature.GenerateKeys()
+		}
+		if err != nil {
+			return nil, err
+		}
+		key = keys.Signing
+	}
+	return newSpeaker(named, key, cfg)
+}
+
+func newSpeaker(p *provider.Provider, key string, cfg *config.Receiver) (*Speaker, error) {
+	p.VerifyToken = cmp.Or(cfg.VerifyToken, p.VerifyToken)
+	speaker := &Speaker{Provider: p, HasKey: key != ""}
+	var err error
+	if speaker.Samples, err = readSamples(p, cfg); err != nil {
+		return nil, err
+	}
+	if speaker.HasKey {
+		speaker.keys, err = p.Signature.KeysFor(key)
+	} else {
+		speaker.keys, err = p.Signature.GenerateKeys()
+	}
+	if err == nil {
+		speaker.Signer, err = signature.NewSigner(p.Signature, speaker.keys.Signing)
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("the secret does not suit the provider %s: %w", p.Name, err), strayCharacters(key))
+	}
+	speaker.Scheme = speaker.Signer.Scheme()
+	unknown, err := speaker.Scheme.GenerateKeys()
+	if err != nil {
+		return nil, err
+	}
+	speaker.Stranger, err = signature.NewSigner(speaker.Scheme, unknown.Signing)
+	return speaker, err
+}
+
+// strayCharacters names what copying a secret from a file or a shell tends to add to it.
+func strayCharacters(secret string) error {
+	switch {
+	case strings.HasPrefix(secret, "-----"):
+		return nil
+	case strings.HasSuffix(secret, "\n"), strings.HasSuffix(secret, "\r"):
+		return errors.New("the secret given to hookgauge ends in a newline, which is the likely cause")
+	case strings.TrimSpace(secret) != secret:
+		return errors.New("the secret given to hookgauge has whitespace around it, which is the likely cause")
+	case strings.Trim(secret, `"'`) != secret:
+		return errors.New("the secret given to hookgauge has quotes around it, which is the likely cause")
+	default:
+		return nil
+	}
+}
+
+// Secret is what the target verifies with, unless that is a public key.
+func (s *Speaker) Secret() string {
+	if s.Scheme.Traits().Asymmetric {
+		return ""
+	}
+	return s.keys.Signing
+}
+
+// SignerWith returns a signer that has the right secret, but another algorithm and label.
+func (s *Speaker) SignerWith(algorithm signature.Algorithm, version string) (*signature.Signer, error) {
+	scheme := *s.Scheme
+	scheme.Algorithm, scheme.Version, scheme.Alternatives, scheme.Legacy = algorithm, version, nil, nil
+	return signature.NewSigner(&scheme, s.keys.Signing)
+}
+
+// RightSignature returns the signature that a request should have had, in hex and in base64 without padding.
+func (s *Speaker) RightSignature(request *signature.Request) []string {
+	signed := request.Clone()
+	timestamp, _ := s.Scheme.TimestampText(signed)
+	if s.Signer.SignText(signed, timestamp) != nil {
+		return nil
+	}
+	value := s.Scheme.Signatures(signed)[0].Value
+	raw, err := s.Scheme.Encoding.Decode(value)
+	if err != nil || s.Scheme.Traits().SendsSecret {
+		return []string{value}
+	}
+	return []string{hex.EncodeToString(raw), base64.RawStdEncoding.EncodeToString(raw), url.QueryEscape(base64.RawStdEncoding.EncodeToString(raw))}
+}

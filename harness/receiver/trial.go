@@ -1,0 +1,118 @@
+package receiver
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"time"
+)
+
+// Trial is what came of one variant of an event.
+type Trial struct {
+	Delivery
+	Effect Tally
+	// Aftermath is set for requests that the target should refuse or survive.
+	Aftermath Aftermath
+	// Unsettled is set if effects can be seen, but this one's could not be counted.
+	Unsettled bool
+	// Blocked is set if the variant needed a field of its own, and the target refuses any unknown field.
+	Blocked bool
+
+	event *Event
+}
+
+// addedField starts the name of every field that the harness adds to an event.
+const addedField = "hookgauge_"
+
+func (s *Scenario) variantEvent(variant Variant) *Event {
+	fresh := variant.Event
+	if fresh == nil {
+		fresh = s.Samples[0].New
+	}
+	event := s.Prepare(s.Track(fresh()))
+	if variant.Edit != nil {
+		variant.Edit(event)
+	}
+	return event
+}
+
+// authentic reports whether the reference verifier accepts the variant. That keeps every check honest for
+// every scheme: changing what a provider does not sign is no forgery.
+func (s *Scenario) authentic(event *Event, variant Variant) bool {
+	return s.Signer.Verifier().WithTolerance(s.Policy.Tolerance).Verify(s.request(event, variant, 1), time.Now()) == nil
+}
+
+// try delivers each variant, on an event of its own, side by side. It leaves out those that wanted rejects.
+func (s *Scenario) try(variants []Variant, wanted func(*Event, Variant) bool) []Trial {
+	trials := make([]Trial, len(variants))
+	s.Parallel(len(variants), func(i int) {
+		if event := s.variantEvent(variants[i]); wanted(event, variants[i]) {
+			trials[i] = Trial{Delivery: s.Deliver(event, variants[i]), event: event}
+		}
+	})
+	trials = slices.DeleteFunc(trials, func(trial Trial) bool { return trial.event == nil })
+	if len(trials) == 0 {
+		s.Skip("does not apply to the way that %s signs", s.Provider.Name)
+	}
+	return trials
+}
+
+// Offer delivers genuine variants, and waits for the effect of each that the target takes.
+func (s *Scenario) Offer(variants ...Variant) []Trial {
+	trials := s.try(variants, s.authentic)
+	usual := bytes.Count(s.Baseline.event.Body, []byte(addedField))
+	s.Parallel(len(trials), func(i int) {
+		trial := &trials[i]
+		if trial.Accepted() {
+			trial.Effect = s.Await(trial.event, 0)
+		} else if bytes.Count(trial.event.Body, []byte(addedField)) > usual {
+			plain := Variant{What: "an event with a plain added field", Edit: func(e *Event) { e.AddField(addedField+"plain", `"x"`) }}
+			trial.Blocked = !s.Deliver(s.variantEvent(plain), plain).Accepted()
+		}
+	})
+	return trials
+}
+
+// Forge delivers variants that must be refused, then a valid event, and counts what the forgeries did.
+func (s *Scenario) Forge(variants ...Variant) []Trial {
+	trials := s.try(s.hurried(variants), func(event *Event, variant Variant) bool { return !s.authentic(event, variant) })
+	aftermath := s.Witness(true)
+	s.Parallel(len(trials), func(i int) {
+		trials[i].Aftermath, trials[i].Unsettled = aftermath, s.SeesEffects() && aftermath.Problem() != ""
+		if !trials[i].Unsettled {
+			trials[i].Effect = s.Tally(trials[i].event)
+		}
+	})
+	return trials
+}
+
+// Provoke delivers variants that the target may take or refuse but must survive, then a valid event.
+// If a variant is genuine it may have reached a worker, so that event's effect is awaited too.
+func (s *Scenario) Provoke(variants ...Variant) []Trial {
+	trials := s.try(s.hurried(variants), func(*Event, Variant) bool { return true })
+	aftermath := s.Witness(slices.ContainsFunc(trials, Trial.Accepted))
+	for i := range trials {
+		trials[i].Aftermath = aftermath
+	}
+	return trials
+}
+
+// Intrude is Forge for a target that cannot take a valid event, so that time alone shows what they did.
+func (s *Scenario) Intrude(variants ...Variant) []Trial {
+	trials := s.try(s.hurried(variants), func(*Event, Variant) bool { return true })
+	s.Parallel(len(trials), func(i int) {
+		if trials[i].Accepted() {
+			trials[i].Effect = s.Watch(trials[i].event, s.Policy.EffectWithin)
+		}
+	})
+	return trials
+}
+
+// hurried shortens the wait for answers that no provider is waiting for.
+func (s *Scenario) hurried(variants []Variant) []Variant {
+	variants = slices.Clone(variants)
+	for i := range variants {
+		variants[i].Manner.Timeout = cmp.Or(variants[i].Manner.Timeout, 2*time.Second+20*s.Baseline.Answer.Elapsed)
+	}
+	return variants
+}

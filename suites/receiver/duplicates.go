@@ -1,0 +1,171 @@
+package receiver
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/hookgauge/hookgauge/harness/receiver"
+	"github.com/hookgauge/hookgauge/harness/scene"
+	"github.com/hookgauge/hookgauge/reference/signature"
+	"github.com/hookgauge/hookgauge/suites/check"
+)
+
+const whyTwice = "Providers deliver at least once, so sooner or later a customer is charged or mailed twice."
+
+func duplicates(c *checks) {
+	retriesOfOneEvent(c)
+	racingCopies(c)
+
+	Describe("an exact copy of a finished delivery", func() {
+		copied := record(c, scene.SideBySide, func(s *receiver.Scenario) receiver.Account {
+			event := s.NewEvent()
+			first := s.Acknowledged(event)
+			s.Await(event, 0)
+			s.Replay(event, "the same request again, byte for byte", first.Request)
+			return event.Account("an event delivered twice", s.Final(event, 0))
+		})
+
+		It("has no second effect", copied.For(check.Check{
+			ID: "receiver/duplicates/exact-copy", Level: check.Must, Needs: check.Needs(c.has.effects), Why: whyTwice, Fix: fixDedup,
+		}), func() {
+			Expect(copied.Seen()).To(HaveOneEffect())
+		})
+	})
+
+	Describe("a retry that comes a minute later", func() {
+		delayed := record(c, scene.SideBySide, func(s *receiver.Scenario) receiver.Account {
+			event := s.NewEvent()
+			s.Acknowledged(event)
+			s.Sleep(s.MaxWait)
+			s.Deliver(event, receiver.Variant{})
+			return event.Account("an event resent after "+brief(s.MaxWait), s.Final(event, 0))
+		})
+
+		It("has no second effect", delayed.For(check.Check{
+			ID: "receiver/duplicates/late-retry", Level: check.Must, Needs: check.Needs(c.has.effects, c.has.slow), Why: whyTwice,
+			Fix: "Remember ids for longer than the provider retries, which is usually days.",
+		}), func() {
+			Expect(delayed.Seen()).To(HaveOneEffect())
+		})
+	})
+
+	Describe("a retry of an event that never arrived", func() {
+		retried := c.offer(edited("the retry of an event that it has never seen", (*receiver.Event).SkipAttempt))
+
+		It("has its effect", retried.For(check.Check{
+			ID: "receiver/duplicates/first-seen-as-retry", Level: check.Must, Source: c.docs(),
+			Needs: check.Needs(check.Need{What: "a provider that marks its retries", Met: c.marksRetries()}, c.has.effects),
+			Why:   "A retry often means that the first attempt never arrived, so dropping retries loses events.", Fix: fixDedupKey,
+		}), func() {
+			Expect(retried.Seen()).To(BeAccepted())
+		})
+	})
+}
+
+func (c *checks) marksRetries() bool {
+	delivery := c.Provider.Delivery
+	return len(delivery.RetryHeaders) > 0 || slices.ContainsFunc(slices.Concat(delivery.AttemptHeaders, delivery.AttemptFields), func(h signature.Header) bool {
+		return strings.Contains(h.Value, "retry}") || strings.Contains(h.Value, "{attempt}")
+	})
+}
+
+func retriesOfOneEvent(c *checks) {
+	Describe("the provider's retry of an acknowledged event", func() {
+		retried := record(c, scene.SideBySide, func(s *receiver.Scenario) receiver.Account {
+			// Each attempt is signed for another second, so no cache of signatures can pass for deduplication.
+			event, first, second := s.NewEvent(), c.signedAt(-2*time.Second), c.signedAt(-time.Second)
+			first.What, second.What = "", ""
+			if !s.Deliver(event, first).Accepted() {
+				s.Acknowledged(event)
+			}
+			s.Deliver(event, second)
+			s.Await(event, 0)
+			s.Resend(event, receiver.Variant{}, c.Policy.EffectWithin)
+			return event.Account("an event that was signed afresh and resent", s.Final(event, 0))
+		})
+
+		It("is acknowledged too", retried.For(check.Check{
+			ID: "receiver/duplicates/retry-acknowledged", Level: check.Must, Needs: check.Needs(c.has.key),
+			Why: "The provider keeps retrying an event that is done, and may disable the endpoint.", Fix: fixAckCopies,
+		}), func() {
+			Expect(retried.Seen()).To(EndAcknowledged(c.Provider.IdenticalRetry()))
+		})
+
+		It("has no second effect", retried.For(check.Check{
+			ID: "receiver/duplicates/resigned-retry", Level: check.Must, Needs: check.Needs(c.has.effects), Why: whyTwice, Fix: fixDedup,
+		}), func() {
+			Expect(retried.Seen()).To(HaveOneEffect())
+		})
+	})
+}
+
+func racingCopies(c *checks) {
+	race := func(what string, spread bool) func(*receiver.Scenario) []receiver.Account {
+		return func(s *receiver.Scenario) []receiver.Account {
+			const rounds = 3
+			events := make([]*receiver.Event, rounds)
+			for i := range events {
+				events[i] = s.NewEvent()
+				// Slow work widens the gap between a check and the record that should go with it.
+				events[i].Slow(50 * time.Millisecond)
+				s.Race(func() *receiver.Event { return events[i] }, spread)
+			}
+			accounts := make([]receiver.Account, rounds)
+			s.Parallel(rounds, func(i int) {
+				s.Await(events[i], 0)
+				s.Resend(events[i], receiver.Variant{Replica: s.Replicas() - 1}, c.Policy.EffectWithin)
+				accounts[i] = events[i].Account(what, s.Final(events[i], 0))
+			})
+			return accounts
+		}
+	}
+
+	Describe("copies of an event that arrive at the same moment", func() {
+		raced := record(c, scene.Afterwards, race("an event sent several times at once", false))
+
+		It("end acknowledged", raced.For(check.Check{
+			ID: "receiver/duplicates/simultaneous-acknowledged", Level: check.Must, Needs: check.Needs(c.has.key),
+			Why: "A copy in flight may be refused, but the provider's next retry must end the matter.", Fix: fixAckCopies,
+		}), func() {
+			Expect(raced.Seen()).To(check.Each(EndAcknowledged(c.Provider.IdenticalRetry())))
+		})
+
+		It("have one effect", raced.For(check.Check{
+			ID: "receiver/duplicates/simultaneous", Level: check.Must, Needs: check.Needs(c.has.effects), Why: whyTwice, Fix: fixDedup,
+		}), func() {
+			Expect(raced.Seen()).To(check.Each(HaveOneEffect()))
+		})
+	})
+
+	Describe("copies of an event that reach different replicas", func() {
+		raced := record(c, scene.Afterwards, race("an event sent to every replica", true))
+
+		It("have one effect", raced.For(check.Check{
+			ID: "receiver/duplicates/across-replicas", Level: check.Must, Why: whyTwice, Fix: fixDedup,
+			Needs: check.Needs(c.has.effects, check.Need{What: "two replicas", Met: c.Replicas() > 1, Unlock: "receiver.start.replicas"}),
+		}), func() {
+			Expect(raced.Seen()).To(check.Each(HaveOneEffect()))
+		})
+	})
+}
+
+// EndAcknowledged holds if the last resend got a 2xx. Where a real retry is byte for byte the same, a target
+// cannot tell it from a replay, so a 4xx only warns.
+func EndAcknowledged(identicalRetry bool) check.Matcher[receiver.Account] {
+	return func(event receiver.Account) check.Finding {
+		switch last := event.Deliveries[len(event.Deliveries)-1]; {
+		case last.Accepted():
+			return check.Met("%s", story(event))
+		case last.Busy(), !last.Connected:
+			return undecided(last)
+		case identicalRetry && last.Status/100 == 4:
+			return showingLast(event, check.Tolerated("%s; want 2xx", story(event)))
+		default:
+			return showingLast(event, check.Unmet("%s; want 2xx in the end", story(event)).ToConfirm())
+		}
+	}
+}

@@ -1,0 +1,78 @@
+package receiver
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hookgauge/hookgauge/harness/receiver"
+	"github.com/hookgauge/hookgauge/suites/check"
+)
+
+// HaveAnEffect holds if the event was not lost. More than one effect is the price of a crash or a timeout.
+func HaveAnEffect() check.Matcher[receiver.Account] { return notLost }
+
+// HaveOneEffect holds if the event did exactly what one delivery does.
+func HaveOneEffect() check.Matcher[receiver.Account] {
+	return func(event receiver.Account) check.Finding {
+		if effect := event.Effect; effect.Count > effect.Once {
+			return showingLast(event, check.Unmet("%s, and had %d effects; want %d", story(event), effect.Count, effect.Once))
+		}
+		return notLost(event)
+	}
+}
+
+func notLost(event receiver.Account) check.Finding {
+	effect, last := event.Effect, event.Deliveries[len(event.Deliveries)-1]
+	acked := slices.ContainsFunc(event.Deliveries, receiver.Delivery.Accepted)
+	var finding check.Finding
+	switch {
+	case effect.Count >= effect.Once:
+		finding = check.Met("%s, and had its effect", story(event))
+	case effect.Count > 0:
+		finding = check.Unmet("%s, and had only %d of its %d effects", story(event), effect.Count, effect.Once).ToConfirm()
+	case effect.Dead:
+		finding = check.Met("%s, and is among the dead letters", story(event))
+	case !acked && last.Busy():
+		finding = undecided(last)
+	case !acked:
+		finding = check.Unmet("%s; it was never acknowledged and never acted on, so the provider will give it up", story(event)).ToConfirm()
+	default:
+		finding = check.Unmet("%s, and had no effect in %s: it is lost, since the provider will not send it again", story(event), brief(effect.Waited.Round(1e8))).ToConfirm()
+	}
+	return showingLast(event, finding)
+}
+
+func showingLast(event receiver.Account, finding check.Finding) check.Finding {
+	return finding.Showing(event.Deliveries[len(event.Deliveries)-1].Exchange())
+}
+
+// story reads like "an event of 150 kB got 500, then 200".
+func story(event receiver.Account) string {
+	var answers []string
+	for _, delivery := range event.Deliveries {
+		answer := "no answer"
+		if delivery.Status != 0 {
+			answer = strconv.Itoa(delivery.Status)
+		}
+		answers = append(answers, answer)
+	}
+	return fmt.Sprintf("%s got %s", event.What, strings.Join(slices.Compact(answers), ", then "))
+}
+
+// AllHaveAnEffect holds if none of the events was lost, and says how many were.
+func AllHaveAnEffect() check.Matcher[[]receiver.Account] {
+	return func(events []receiver.Account) check.Finding {
+		finding, lost := check.Each(HaveAnEffect())(events), 0
+		for _, event := range events {
+			if event.Effect.Count == 0 && !event.Effect.Dead {
+				lost++
+			}
+		}
+		if lost > 1 {
+			finding.Message += fmt.Sprintf(" (%d of %d such events)", lost, len(events))
+		}
+		return finding
+	}
+}

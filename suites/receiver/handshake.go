@@ -1,0 +1,119 @@
+package receiver
+
+import (
+	"slices"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/hookgauge/hookgauge/harness/receiver"
+	"github.com/hookgauge/hookgauge/harness/scene"
+	"github.com/hookgauge/hookgauge/reference/provider"
+	"github.com/hookgauge/hookgauge/suites/check"
+)
+
+// greeting is one handshake, and what the provider would make of its answer.
+type greeting struct {
+	provider.Handshake
+	receiver.Delivery
+	problem error
+}
+
+func handshakes(c *checks) {
+	possible := slices.DeleteFunc(slices.Clone(c.Provider.Handshakes), func(h provider.Handshake) bool {
+		return h.NeedsToken() && c.Provider.VerifyToken == ""
+	})
+	needs := check.Needs(
+		check.Need{What: "a provider with a handshake", Met: len(c.Provider.Handshakes) > 0}, c.has.key,
+		check.Need{What: "the handshake's token, if it has one", Met: len(possible) > 0, Unlock: "receiver.verify_token"},
+	)
+
+	Describe("the provider's handshake", func() {
+		genuine := record(c, scene.SideBySide, func(s *receiver.Scenario) (greetings []greeting) {
+			for _, handshake := range possible {
+				greetings = append(greetings, greet(s, handshake, false))
+			}
+			return greetings
+		})
+
+		It("is answered", genuine.For(check.Check{
+			ID: "receiver/handshake/answered", Level: check.Must, Needs: needs, Source: c.docs(),
+			Why: "The provider sends no events to an endpoint that fails its handshake.",
+			Fix: "Recognise the provider's verification request, and answer it as its documentation says.",
+		}), func() {
+			Expect(genuine.Seen()).To(BeAnswered())
+		})
+	})
+
+	Describe("a handshake from a stranger", func() {
+		forged := record(c, scene.SideBySide, func(s *receiver.Scenario) (greetings []greeting) {
+			for _, handshake := range possible {
+				if (handshake.Signed || handshake.NeedsToken()) && handshake.Answers[0].Body != "" {
+					greetings = append(greetings, greet(s, handshake, true))
+				}
+			}
+			return greetings
+		})
+
+		It("is not answered", forged.For(check.Check{
+			ID: "receiver/handshake/forged", Level: check.Should, Needs: needs, Source: c.docs(),
+			Why: "Anyone could point their own account at the endpoint, and where the answer is a MAC, have any text signed.",
+			Fix: c.unlessUnverified("Check a handshake's signature or token before answering it."),
+		}), func() {
+			Expect(forged.Seen()).To(BeIgnored())
+		})
+	})
+}
+
+func greet(s *receiver.Scenario, handshake provider.Handshake, forged bool) greeting {
+	speaker, what := *s.Provider, "the "+handshake.Name+" handshake"
+	if forged {
+		speaker.VerifyToken, what = "not-the-token", "a forged "+handshake.Name+" handshake"
+	}
+	challenge, err := speaker.Challenge(handshake, s.SignedURL(), s.Signer)
+	if err == nil && forged && handshake.Signed {
+		err = s.Stranger.Sign(challenge.Request, time.Now())
+	}
+	if err != nil {
+		s.Abort(err)
+	}
+	delivery := s.Patiently(func() receiver.Delivery { return s.Send(what, challenge.Request) })
+	return greeting{handshake, delivery, challenge.Check(delivery.Status, delivery.Header, delivery.Body)}
+}
+
+// BeAnswered holds if every required handshake got the answer that the provider wants.
+// Of the optional ones, an endpoint needs only the one that suits it.
+func BeAnswered() check.Matcher[[]greeting] {
+	return func(greetings []greeting) check.Finding {
+		someAnswered := slices.ContainsFunc(greetings, func(g greeting) bool { return g.problem == nil })
+		return check.Each(func(g greeting) check.Finding {
+			switch {
+			case g.problem == nil:
+				return check.Met("%s to %s", g.Answer, g.What)
+			case g.Busy(), !g.Connected:
+				return undecided(g.Delivery)
+			case !g.Optional:
+				return check.Unmet("to %s, it %v", g.What, g.problem).Showing(g.Exchange()).ToConfirm()
+			case g.Signed && !someAnswered:
+				return check.Tolerated("to %s, it %v", g.What, g.problem).Showing(g.Exchange())
+			default:
+				return check.Inapplicable("the target does not know %s, which is optional", g.What)
+			}
+		})(greetings)
+	}
+}
+
+// BeIgnored holds if no handshake got the answer that would complete it.
+func BeIgnored() check.Matcher[[]greeting] {
+	return check.Each(func(g greeting) check.Finding {
+		switch {
+		case g.problem == nil:
+			return check.Unmet("completed %s; want 4xx", g.What).Showing(g.Exchange())
+		case g.Busy(), !g.Connected:
+			return undecided(g.Delivery)
+		default:
+			return check.Met("%s to %s", g.Answer, g.What)
+		}
+	})
+}

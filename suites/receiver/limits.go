@@ -1,0 +1,173 @@
+package receiver
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/hookgauge/hookgauge/harness/receiver"
+	"github.com/hookgauge/hookgauge/harness/scene"
+	"github.com/hookgauge/hookgauge/harness/wire"
+	"github.com/hookgauge/hookgauge/suites/check"
+)
+
+const (
+	// oversize is beyond what any provider sends, and far beyond what sockets buffer.
+	oversize  = 32 << 20
+	floodSize = 60
+)
+
+func limits(c *checks) {
+	Describe("the target, after all of these requests,", func() {
+		outage := check.Record(c.suite, scene.Last, func(s *scene.Scene) *receiver.Outage { return c.FirstOutage(s) })
+
+		It("has never stopped working", outage.For(check.Check{
+			ID: "receiver/transport/stays-up", Level: check.Must, Needs: check.Needs(c.has.key),
+			Why: "One bad request ends the process or its worker, and genuine events fail until someone restarts it.",
+			Fix: "Catch every error of the handler and the worker, in asynchronous code too.",
+		}), func() {
+			Expect(outage.Seen()).To(NeverHaveHappened())
+		})
+	})
+
+	Describe("a forgery of 32 MiB", func() {
+		huge := record(c, scene.Alone, func(s *receiver.Scenario) []receiver.Delivery {
+			deliveries := make([]receiver.Delivery, 2)
+			s.Parallel(2, func(i int) {
+				forgery := s.WrongKey()
+				forgery.Manner = wire.Manner{Chunked: i == 1, Padding: min(max(oversize, 2*int64(c.Policy.Declared.MaxBody)), 2*mostSent), Timeout: 1500 * time.Millisecond}
+				forgery.What = fmt.Sprintf("a %sforgery of %d MiB", []string{"", "chunked "}[i], forgery.Manner.Padding>>20)
+				deliveries[i] = s.Attempt(s.NewEvent(), forgery)
+			})
+			return deliveries
+		})
+
+		It("is cut short", huge.For(check.Check{
+			ID: "receiver/transport/body-limit", Level: check.Should, Needs: check.Needs(c.has.floods),
+			Why: "Anyone can fill the process's memory, without knowing the secret.",
+			Fix: "Count the bytes as you read them, whatever Content-Length says, and answer 413 at a limit.",
+		}), func() {
+			Expect(huge.Seen()).To(BeCutShort())
+		})
+	})
+
+	Describe("a request that stops halfway", func() {
+		stalled := record(c, scene.Last, func(s *receiver.Scenario) receiver.Delivery {
+			return s.Attempt(s.NewEvent(), receiver.Variant{What: "half a request", Manner: wire.Manner{
+				Pause: func(ctx context.Context) { <-ctx.Done() }, Timeout: s.MaxWait + s.MaxWait/10,
+			}})
+		})
+
+		It("is given up", stalled.For(check.Check{
+			ID: "receiver/transport/read-deadline", Level: check.Should, Needs: check.Needs(c.has.slow),
+			Why: "Anyone can hold connections open until none is left for the provider.",
+			Fix: "Set a deadline for reading the whole request, in the server or in a proxy before it.",
+		}), func() {
+			Expect(stalled.Seen()).To(BeGivenUp())
+		})
+	})
+
+	Describe("a burst of valid events", func() {
+		burst := record(c, scene.Alone, func(s *receiver.Scenario) []receiver.Delivery {
+			deliveries := make([]receiver.Delivery, floodSize)
+			events := make([]*receiver.Event, floodSize)
+			s.Parallel(floodSize, func(i int) { events[i] = s.NewEvent() })
+			s.Parallel(floodSize, func(i int) { deliveries[i] = s.Attempt(events[i], receiver.Variant{}) })
+			return deliveries
+		})
+
+		It("is not throttled", burst.For(check.Check{
+			ID: "receiver/transport/burst", Level: check.Should, Needs: check.Needs(c.has.key, c.has.floods),
+			Why: "Providers send in bursts. What is refused comes late or, if the provider does not retry, never.",
+			Fix: "Exempt verified events from general rate limits, and let a write wait for the database.",
+		}), func() {
+			Expect(burst.Seen()).To(AllBeTaken(c.Provider.Delivery.Retries))
+		})
+	})
+
+	Describe("a valid event after a run of forgeries", func() {
+		crowded := record(c, scene.Last, func(s *receiver.Scenario) receiver.Delivery {
+			s.Acknowledged(s.NewEvent())
+			event := s.NewEvent()
+			s.Parallel(floodSize, func(int) { s.Attempt(s.Track(s.Samples[0].New()), s.WrongKey()) })
+			return s.Attempt(event, receiver.Variant{What: fmt.Sprintf("a valid event after %d forgeries", floodSize)})
+		})
+
+		It("is not throttled", crowded.For(check.Check{
+			ID: "receiver/transport/forgeries-spend-limit", Level: check.Should, Needs: check.Needs(c.has.key, c.has.floods),
+			Why: "Unless the limit is per source address, a stranger can lock the provider out.",
+			Fix: "Count a request against the provider's quota only after verifying it.",
+		}), func() {
+			Expect(crowded.Seen()).To(NotBeThrottled())
+		})
+	})
+}
+
+// NeverHaveHappened holds if the run saw no outage.
+func NeverHaveHappened() check.Matcher[*receiver.Outage] {
+	return func(outage *receiver.Outage) check.Finding {
+		switch {
+		case outage == nil:
+			return check.Met("took a valid event at the end, and whenever it was in doubt")
+		case outage.Delivery.Status == http.StatusTooManyRequests:
+			return check.Tolerated("throttled valid events for longer than the run waits: %s", outage).Showing(outage.Delivery.Exchange())
+		case len(outage.Suspects) > 0:
+			return check.Unmet("stopped working: %s", outage).Showing(outage.Suspects[0].Exchange())
+		default:
+			return check.Unmet("stopped working: %s", outage).Showing(outage.Delivery.Exchange())
+		}
+	}
+}
+
+// BeCutShort holds if the target stopped reading, or said that the body was too large.
+func BeCutShort() check.Matcher[[]receiver.Delivery] {
+	return check.Each(func(huge receiver.Delivery) check.Finding {
+		switch {
+		case huge.SentWhole && huge.Status != http.StatusRequestEntityTooLarge:
+			return check.Unmet("read all of %s and then %s; want 413, or an early answer", huge.What, huge.Answer).Showing(huge.Exchange())
+		case huge.TimedOut(), !huge.Connected:
+			return check.Undecided("%s could not be sent in time", huge.What)
+		default:
+			return check.Met("%s to %s", huge.Answer, huge.What)
+		}
+	})
+}
+
+// BeGivenUp holds if the target ended the exchange before the harness did.
+func BeGivenUp() check.Matcher[receiver.Delivery] {
+	return func(stalled receiver.Delivery) check.Finding {
+		if stalled.TimedOut() {
+			return check.Unmet("was still waiting for the rest of a request after %s", brief(stalled.Elapsed.Round(time.Second)))
+		}
+		return check.Met("gave up on %s after %s", stalled.What, brief(stalled.Elapsed))
+	}
+}
+
+// AllBeTaken holds if every event got a 2xx or, from a provider that retries, a time to come back.
+func AllBeTaken(providerRetries bool) check.Matcher[[]receiver.Delivery] {
+	return func(burst []receiver.Delivery) check.Finding {
+		refused := slices.DeleteFunc(slices.Clone(burst), func(delivery receiver.Delivery) bool {
+			_, told := delivery.RetryAfter()
+			return delivery.Accepted() || told && delivery.Busy() && providerRetries
+		})
+		if len(refused) == 0 {
+			return check.Met("took %d events at once, or said when to come back", len(burst))
+		}
+		return check.Unmet("%s to %d of %d valid events sent at once; want 2xx", refused[0].Answer, len(refused), len(burst)).Showing(refused[0].Exchange())
+	}
+}
+
+// NotBeThrottled holds if the event got a 2xx at its first attempt.
+func NotBeThrottled() check.Matcher[receiver.Delivery] {
+	return func(event receiver.Delivery) check.Finding {
+		if event.Accepted() {
+			return check.Met("%s to %s", event.Answer, event.What)
+		}
+		return check.Unmet("%s to %s; want 2xx", event.Answer, event.What).Showing(event.Exchange())
+	}
+}

@@ -1,0 +1,117 @@
+package receiver
+
+import (
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/hookgauge/hookgauge/harness/receiver"
+	"github.com/hookgauge/hookgauge/harness/scene"
+	"github.com/hookgauge/hookgauge/suites/check"
+)
+
+// states are an object's state after each of two events, in the order in which they were delivered.
+type states struct{ first, second string }
+
+// reordering is the same two events, delivered in order about one object and out of order about another.
+type reordering struct{ inOrder, reversed states }
+
+func ordering(c *checks) {
+	hasPrepare := check.Need{What: "a way to create objects", Met: c.Config.Controls.Prepare != nil, Unlock: "receiver.controls.prepare"}
+
+	Describe("an older event that arrives after a newer one", func() {
+		reordered := record(c, scene.SideBySide, func(s *receiver.Scenario) (seen reordering) {
+			pair := func(firstAge, secondAge time.Duration) states {
+				var after []string
+				event := s.NewEvent()
+				for _, age := range []time.Duration{firstAge, secondAge} {
+					event.SetTime(time.Now().Add(-age))
+					event.SetText("as of " + brief(age) + " ago")
+					s.Acknowledged(event)
+					s.Settle()
+					after, event = append(after, s.State(event)), s.NewEventAbout(event)
+				}
+				return states{after[0], after[1]}
+			}
+			return reordering{inOrder: pair(time.Minute, time.Second), reversed: pair(time.Second, time.Minute)}
+		})
+
+		It("does not overwrite it", reordered.For(check.Check{
+			ID: "receiver/ordering/stale-overwrite", Level: check.Should,
+			Needs: check.Needs(c.has.eventTime, c.has.effects, check.Need{What: "a way to read an object's state", Met: c.Config.Controls.State != nil, Unlock: "receiver.controls.state"}),
+			Why:   "Providers promise no order, so a cancelled subscription comes back to life.",
+			Fix:   "Apply an event only if it is newer than what you hold, or fetch the object's present state.",
+		}), func() {
+			Expect(reordered.Seen()).To(KeepTheNewerState())
+		})
+	})
+
+	Describe("an event that arrives before its object exists", func() {
+		early := record(c, scene.Afterwards, func(s *receiver.Scenario) receiver.Account {
+			event := s.Track(s.Samples[0].New())
+			s.Attempt(event, receiver.Variant{})
+			s.Settle()
+			s.Prepare(event).OweFromNow()
+			s.ResendUnlessAcked(event, c.Policy.EffectWithin)
+			return event.Account("an event that came before its object was created", s.Await(event, min(c.Policy.RetryTime(2), c.Policy.EffectWithin)))
+		})
+
+		It("has its effect once the object does", early.For(check.Check{
+			ID: "receiver/ordering/early-event", Level: check.Should, Needs: check.Needs(c.has.effects, hasPrepare),
+			Why: "A webhook often beats the commit of the request that caused it.",
+			Fix: "Keep an event about an unknown object, and try it again later.",
+		}), func() {
+			Expect(early.Seen()).To(HaveAnEffect())
+		})
+	})
+
+	Describe("an event about an object that will never exist", func() {
+		foreign := record(c, scene.Afterwards, func(s *receiver.Scenario) []receiver.Trial {
+			event := s.Track(s.Samples[0].New())
+			return []receiver.Trial{{Delivery: s.Resend(event, receiver.Variant{What: "an event about an unknown object"}, 0)}}
+		})
+
+		It("is accepted", foreign.For(check.Check{
+			ID: "receiver/ordering/unknown-object", Level: check.Should, Needs: check.Needs(c.has.key, hasPrepare),
+			Why: "Events about other systems' objects fail on every retry, and count towards disabling the endpoint.",
+			Fix: "Keep an event about an unknown object, and try it again later.",
+		}), func() {
+			Expect(foreign.Seen()).To(BeAccepted())
+		})
+	})
+
+	Describe("different events about one new object, arriving at the same moment,", func() {
+		raced := record(c, scene.Afterwards, func(s *receiver.Scenario) (trials []receiver.Trial) {
+			first := s.NewEvent()
+			for _, delivery := range s.Race(func() *receiver.Event { return s.NewEventAbout(first) }, false) {
+				if delivery.What = "one of several simultaneous events about one new object"; !delivery.Busy() {
+					trials = append(trials, receiver.Trial{Delivery: delivery})
+				}
+			}
+			return trials
+		})
+
+		It("cause no server error", raced.For(check.Check{
+			ID: "receiver/ordering/related-race", Level: check.Should, Needs: check.Needs(c.has.key),
+			Why: "One action at the provider causes several events at once, and each tries to create the object.",
+			Fix: "Create the object with an upsert.",
+		}), func() {
+			Expect(raced.Seen()).To(BeSurvived())
+		})
+	})
+}
+
+// KeepTheNewerState holds if the late event changed nothing, although a newer one does.
+func KeepTheNewerState() check.Matcher[reordering] {
+	return func(seen reordering) check.Finding {
+		switch {
+		case seen.inOrder.first == seen.inOrder.second:
+			return check.Inapplicable("the state control gives %.80q whatever the events say; make it read their id, time or text", seen.inOrder.first)
+		case seen.reversed.first != seen.reversed.second:
+			return check.Unmet("an older event changed the state from %.80q to %.80q; want it left alone", seen.reversed.first, seen.reversed.second).ToConfirm()
+		default:
+			return check.Met("the state stayed %.80q", seen.reversed.first)
+		}
+	}
+}

@@ -1,0 +1,173 @@
+package receiver
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"pgregory.net/rapid"
+
+	"github.com/hookgauge/hookgauge/harness/backoff"
+	"github.com/hookgauge/hookgauge/harness/property"
+	"github.com/hookgauge/hookgauge/harness/receiver"
+	"github.com/hookgauge/hookgauge/harness/scene"
+	"github.com/hookgauge/hookgauge/reports"
+	"github.com/hookgauge/hookgauge/suites/check"
+)
+
+// step is one thing that a provider or a partner does. Events are numbered from 1 in the order in which they happened.
+type step struct {
+	Action string
+	Event  int
+}
+
+// schedule is a run of steps. It always ends with the downstream healed and every event resent until it is acknowledged.
+type schedule []step
+
+func (steps schedule) String() string {
+	words := make([]string, len(steps))
+	for i, step := range steps {
+		if words[i] = step.Action; step.Event > 0 {
+			words[i] = fmt.Sprint(step.Action, " event ", step.Event)
+		}
+	}
+	return strings.Join(words, ", ")
+}
+
+// The actions of a schedule.
+const (
+	deliver   = "deliver"
+	duplicate = "duplicate"
+	race      = "race copies of"
+	fail      = "fail the downstream"
+	heal      = "heal the downstream"
+
+	scheduleEvents, mostSteps, scheduleCases = 2, 6, 8
+)
+
+// anySchedule is a rapid state machine. Its model lets only the steps through that mean something,
+// and since it may deliver event 2 first, it also reorders.
+func anySchedule(canFail bool) *rapid.Generator[schedule] {
+	return rapid.Custom(func(t *rapid.T) (steps schedule) {
+		var delivered [scheduleEvents + 1]bool
+		failing := false
+		add := func(action string, event int) { steps = append(steps, step{action, event}) }
+		event := rapid.IntRange(1, scheduleEvents)
+		t.Repeat(map[string]func(*rapid.T){
+			deliver: func(t *rapid.T) {
+				if n := event.Draw(t, "event"); delivered[n] {
+					add(duplicate, n)
+				} else {
+					add(deliver, n)
+					delivered[n] = true
+				}
+			},
+			race: func(t *rapid.T) {
+				n := event.Draw(t, "event")
+				add(race, n)
+				delivered[n] = true
+			},
+			"switch the downstream": func(*rapid.T) {
+				if canFail {
+					add(map[bool]string{false: fail, true: heal}[failing], 0)
+					failing = !failing
+				}
+			},
+		})
+		return steps[:min(len(steps), mostSteps)]
+	})
+}
+
+// play acts a schedule out and returns the story of each event in it. A hasty play waits only for a later
+// event's effect, which is enough to steer shrinking.
+func play(s *receiver.Scenario, steps schedule, hasty bool) (accounts []receiver.Account) {
+	events := make([]*receiver.Event, scheduleEvents)
+	for i := range events {
+		events[i] = s.NewEvent()
+		events[i].SetTime(time.Now().Add(time.Duration(i-scheduleEvents) * time.Second))
+	}
+	failing, failed := false, map[*receiver.Event]bool{}
+	for _, step := range steps {
+		if step.Event == 0 {
+			failing = step.Action == fail
+			continue
+		}
+		event := events[step.Event-1]
+		// An event fails once at most, so that it never runs out of attempts.
+		if failing && len(event.Deliveries()) == 0 {
+			event.FailCall(1)
+			failed[event] = true
+		}
+		if step.Action == race {
+			s.Race(func() *receiver.Event { return event }, true)
+		} else {
+			s.Attempt(event, receiver.Variant{})
+		}
+	}
+	events = slices.DeleteFunc(events, func(event *receiver.Event) bool { return len(event.Deliveries()) == 0 })
+	accounts = make([]receiver.Account, len(events))
+	s.Parallel(len(events), func(i int) {
+		event, what := events[i], "in the schedule ["+steps.String()+"], an event"
+		switch s.ResendUnlessAcked(event, s.Policy.EffectWithin); {
+		case hasty:
+			if retry := s.Policy.Declared.Retry; failed[event] && retry != nil {
+				s.Watch(event, s.Baseline.Lag+backoff.Longest(retry, 1))
+			}
+			s.Settle()
+			accounts[i] = event.Account(what, s.Tally(event))
+		case failed[event]:
+			accounts[i] = recovered(s, event, what)
+		default:
+			accounts[i] = event.Account(what, s.Final(event, 0))
+		}
+	})
+	return accounts
+}
+
+func schedules(c *checks) {
+	invariant := check.Each(HaveOneEffect())
+	broken := func(accounts []receiver.Account) bool { return invariant(accounts).Outcome == reports.Fail }
+
+	Describe("every acknowledged event, in any schedule of deliveries, copies, races and faults,", func() {
+		var shortest schedule
+		played := record(c, scene.Afterwards, func(s *receiver.Scenario) []receiver.Account {
+			if shortest != nil {
+				return play(s, shortest, false)
+			}
+			shrinking := false
+			search := property.Search[schedule]{
+				Generator: anySchedule(c.has.downstream.Met && c.retryFits().Met), Seed: s.Seed, Cases: scheduleCases, ShrinkFor: 3 * time.Second,
+				Parallel: func(n int, act func(int)) { s.Parallel(n, act); shrinking = true },
+			}
+			steps, accounts, found := property.Smallest(s.Ctx, search, func(steps schedule) ([]receiver.Account, bool) {
+				accounts := play(s, steps, shrinking)
+				return accounts, broken(accounts)
+			})
+			if !found {
+				return nil
+			}
+			shortest = steps
+			return accounts
+		})
+
+		It("has one effect", played.For(check.Check{
+			ID: "receiver/duplicates/any-schedule", Level: check.Must, Needs: check.Needs(c.has.effects),
+			Why: "Some order of copies and faults doubles or loses an event.", Fix: fixDedup + " " + fixMarkLast,
+		}), func() {
+			Expect(played.Seen()).To(KeepTheInvariant(invariant))
+		})
+	})
+}
+
+// KeepTheInvariant holds if no schedule was found that breaks it.
+func KeepTheInvariant(invariant check.Matcher[[]receiver.Account]) check.Matcher[[]receiver.Account] {
+	return func(shortest []receiver.Account) check.Finding {
+		if len(shortest) == 0 {
+			return check.Met("held for %d generated schedules", scheduleCases)
+		}
+		return invariant(shortest)
+	}
+}

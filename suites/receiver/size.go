@@ -1,0 +1,82 @@
+package receiver
+
+import (
+	"github.com/dustin/go-humanize"
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/hookgauge/hookgauge/harness/receiver"
+	"github.com/hookgauge/hookgauge/harness/scene"
+	"github.com/hookgauge/hookgauge/suites/check"
+)
+
+const (
+	// largeSize is above the 100 kB default of Express and the 128 kB of many queues.
+	largeSize = 150_000
+	// largestSize is just below the 1 MiB default of nginx.
+	largestSize = 1_000_000
+	// mostSent bounds an event, whatever max_body says.
+	mostSent = 64 << 20
+)
+
+func (c *checks) sized(size int) receiver.Variant {
+	return edited("an event of "+humanize.Bytes(uint64(size)), func(e *receiver.Event) { e.PadTo(size, c.Scheme.Traits().InBody) })
+}
+
+func sizes(c *checks) {
+	large, largest := largeSize, largestSize
+	declared := int(c.Policy.Declared.MaxBody)
+	if declared > 0 {
+		large, largest = min(large, declared/2), min(declared, mostSent)
+	}
+	sizeCheck := func(id string, size int) check.Check {
+		return check.Check{
+			ID: id, Needs: check.Needs(c.has.key), Fix: fixBodyLimit,
+			Level: check.MustIf(declared > 0 || c.Provider.Delivery.MaxBody >= size, "`max_body` is declared, or the provider sends such sizes"),
+			Why:   "The rare large event is refused on every retry. If this limit is meant, declare it as policy.max_body.",
+		}
+	}
+
+	Describe("an event of 150 kB", func() {
+		padded := c.offer(c.sized(large))
+
+		It("is accepted", padded.For(sizeCheck("receiver/payload/large", large)), func() {
+			Expect(padded.Seen()).To(BeAccepted())
+		})
+	})
+
+	Describe("an event of max_body, or else 1 MB,", func() {
+		padded := c.offer(c.sized(largest))
+
+		It("is accepted", padded.For(sizeCheck("receiver/payload/largest", largest)), func() {
+			Expect(padded.Seen()).To(BeAccepted())
+		})
+	})
+
+	Describe("a large event that is acknowledged, at once or on a resend,", func() {
+		acked := record(c, scene.SideBySide, func(s *receiver.Scenario) (accounts []receiver.Account) {
+			for _, size := range []int{large, largest} {
+				event, variant := s.NewEvent(), c.sized(size)
+				variant.Edit(event)
+				if s.Deliver(event, variant).Accepted() || s.Deliver(event, variant).Accepted() {
+					accounts = append(accounts, event.Account(variant.What, s.Await(event, 0)))
+				}
+				if len(accounts) > 0 && accounts[0].Effect.Count == 0 {
+					break
+				}
+			}
+			if len(accounts) == 0 {
+				s.Skip("the target acknowledged no large event")
+			}
+			return accounts
+		})
+
+		It("has its effect", acked.For(check.Check{
+			ID: "receiver/durability/large-event", Level: check.Must, Needs: check.Needs(c.has.effects),
+			Why: "The id is recorded and the event itself is too large to be stored or queued, so the provider's resend is taken for a duplicate.",
+			Fix: "Record the id and the event in one write. If your queue limits a message's size, queue only the id.",
+		}), func() {
+			Expect(acked.Seen()).To(AllHaveAnEffect())
+		})
+	})
+}

@@ -1,0 +1,70 @@
+// Package receiver holds the checks of a webhook receiver, a file for each topic.
+package receiver
+
+import (
+	"context"
+
+	"github.com/hookgauge/hookgauge/harness/config"
+	"github.com/hookgauge/hookgauge/harness/receiver"
+	"github.com/hookgauge/hookgauge/harness/scene"
+	"github.com/hookgauge/hookgauge/reports"
+	"github.com/hookgauge/hookgauge/suites/check"
+)
+
+var role = check.Role[*receiver.Run]{Name: reports.Receiver, Blank: receiver.Blank, Specs: Specs}
+
+// Run judges the receiver that the configuration describes.
+func Run(ctx context.Context, cfg config.Receiver, options check.Options) *reports.Report {
+	return role.Run(ctx, options, func(ctx context.Context, settings scene.Settings) (*receiver.Run, error) {
+		return receiver.Open(ctx, cfg, settings)
+	})
+}
+
+// Catalogue lists the checks.
+func Catalogue() []check.Entry { return role.Catalogue() }
+
+// Specs declares every check as a Ginkgo spec. Within a stage, scenarios that run alone keep this order.
+func Specs(suite *check.Suite, run *receiver.Run) {
+	c := &checks{suite: suite, Run: run, has: meansOf(run)}
+	for _, topic := range []func(*checks){
+		baseline, handshakes, forgeries, malformedSignatures, rotation, replay, spelling, payloads, sizes, transport,
+		acknowledgement, duplicates, distinctEvents, ordering, schedules, retries, deadLetters, crashes, limits, restarts,
+	} {
+		topic(c)
+	}
+}
+
+// checks is what a topic declares its checks with.
+type checks struct {
+	*receiver.Run
+	suite *check.Suite
+	has   means
+}
+
+// record declares a scenario against the receiver.
+func record[T any](c *checks, stage scene.Stage, act func(*receiver.Scenario) T) *check.Recording[T] {
+	return check.Record(c.suite, stage, func(s *scene.Scene) T { return act(c.Enter(s)) })
+}
+
+// trials is the recording of most checks at the wire tier: some variants of an event, and what came of each.
+type trials = *check.Recording[[]receiver.Trial]
+
+// offer records genuine variants, which the target must take.
+func (c *checks) offer(variants ...receiver.Variant) trials {
+	return record(c, scene.SideBySide, func(s *receiver.Scenario) []receiver.Trial { return s.Offer(variants...) })
+}
+
+// forge records forgeries that look like the real thing.
+func (c *checks) forge(variants ...receiver.Variant) trials {
+	return record(c, scene.SideBySide, func(s *receiver.Scenario) []receiver.Trial { return s.Forge(variants...) })
+}
+
+// forgeOddly records misshapen forgeries. They may kill a careless target, so the first stage is spared them.
+func (c *checks) forgeOddly(variants ...receiver.Variant) trials {
+	return record(c, scene.Afterwards, func(s *receiver.Scenario) []receiver.Trial { return s.Forge(variants...) })
+}
+
+// provoke records requests that the target must survive. They run alone, so that a crash has one suspect.
+func (c *checks) provoke(variants ...receiver.Variant) trials {
+	return record(c, scene.Alone, func(s *receiver.Scenario) []receiver.Trial { return s.Provoke(variants...) })
+}
