@@ -26,6 +26,11 @@ type judgeFlags struct {
 
 func (f *judgeFlags) register(cmd *cobra.Command) {
 	f.targetFlags.register(cmd)
+	f.registerRun(cmd)
+}
+
+// registerRun adds the flags that need no target.
+func (f *judgeFlags) registerRun(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.out, "out", "", "write report.json, junit.xml, report.md and report.html into `DIR`")
 	flags.StringSliceVar(&f.options.Only, "only", nil, "run only the checks that match `GLOB`, such as '*/signature/*'")
@@ -81,11 +86,16 @@ func publish(cmd *cobra.Command, report *reports.Report, out string) error {
 
 // commandLine rebuilds the call for a shell, without its secret, its outputs and the flags named.
 func commandLine(cmd *cobra.Command, without ...string) string {
-	words := []string{cmd.CommandPath()}
-	for _, arg := range cmd.Flags().Args() {
-		words = append(words, shellescape.Quote(arg))
+	words := slices.Concat(cmd.Flags().Args(), flagWords(cmd, append(without, "secret", "out", "write-known-failures")...))
+	line := strings.TrimSpace(cmd.CommandPath() + " " + shellescape.QuoteCommand(words))
+	if cmd.Flags().Changed("secret") {
+		line += fmt.Sprintf(` --secret "$%s"`, secretVariable)
 	}
-	without = append(without, "out", "write-known-failures")
+	return line
+}
+
+// flagWords lists the flags that were given, as arguments, except for those named.
+func flagWords(cmd *cobra.Command, without ...string) (words []string) {
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
 		values := []string{flag.Value.String()}
 		if list, isList := flag.Value.(pflag.SliceValue); isList {
@@ -94,16 +104,14 @@ func commandLine(cmd *cobra.Command, without ...string) string {
 		for _, value := range values {
 			switch {
 			case slices.Contains(without, flag.Name):
-			case flag.Name == "secret":
-				words = append(words, fmt.Sprintf(`--secret "$%s"`, secretVariable))
 			case flag.Value.Type() == "bool":
 				words = append(words, strings.TrimSuffix("--"+flag.Name+"="+value, "=true"))
 			default:
-				words = append(words, "--"+flag.Name, shellescape.Quote(value))
+				words = append(words, "--"+flag.Name, value)
 			}
 		}
 	})
-	return strings.Join(words, " ")
+	return words
 }
 
 const secretVariable = "HOOKGAUGE_SECRET"

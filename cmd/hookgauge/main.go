@@ -43,6 +43,7 @@ func rootCommand() *cobra.Command {
 	// One command a line.
 	root.AddCommand(
 		receiverCommand(),
+		demoCommand(),
 		checksCommand(),
 		explainCommand(),
 		certifyCommand(),

@@ -1,0 +1,60 @@
+# `make conformance` judges the bundled references; with TARGET=url or CONFIG=file it judges yours.
+# Optional: SECRET, PROVIDER, ROLE (receiver, sender or client), and FLAGS for anything else.
+
+OUT ?= reports/out
+FUZZTIME ?= 5s
+LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+# The user's values reach the shell as variables, so neither make nor the shell expands a $ in them.
+given = $(if $(filter undefined,$(origin $1)),,yes)
+unexport SECRET TARGET PROVIDER CONFIG ROLE
+export MAKE_TARGET := $(value TARGET)
+export MAKE_PROVIDER := $(value PROVIDER)
+export MAKE_CONFIG := $(value CONFIG)
+export MAKE_ROLE := $(value ROLE)
+ifneq ($(value SECRET),)
+export HOOKGAUGE_SECRET := $(value SECRET)
+endif
+# An empty SECRET=, like an empty TARGET=, is a variable that was never set: the binary says so.
+EMPTY_SECRET := $(if $(value SECRET),,$(if $(call given,SECRET),--secret ''))
+TARGET_ARGS := $(if $(call given,TARGET),"$$MAKE_TARGET") $(if $(value PROVIDER),--provider "$$MAKE_PROVIDER") $(EMPTY_SECRET)
+CONFIG_ARGS := $(if $(call given,CONFIG),--config "$$MAKE_CONFIG")
+
+.PHONY: conformance build test lint fuzz bench docs clean
+
+conformance: build
+ifeq ($(call given,TARGET)$(call given,CONFIG),)
+	@bin/hookgauge demo $${MAKE_ROLE:+"$$MAKE_ROLE"} --out $(OUT) $(FLAGS)
+else
+	@bin/hookgauge "$${MAKE_ROLE:-receiver}" $(TARGET_ARGS) $(CONFIG_ARGS) --out $(OUT) $(FLAGS)
+endif
+
+build:
+	@CGO_ENABLED=0 GOBIN="$(CURDIR)/bin" go install ./cmd/hookgauge
+
+test: build
+	go test $(TESTFLAGS) ./...
+
+lint:
+	go vet ./...
+	go run $(LINTER) run
+	cd bench && go vet ./... && go run $(LINTER) run
+
+fuzz: build
+ifeq ($(call given,TARGET),)
+	@set -e; grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z0-9_]*' . | sed 's/:func / /' | while read -r file name; do \
+		echo "$$name"; go test "$$(dirname "$$file")" -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME); \
+	done
+else
+	@bin/hookgauge fuzz $(TARGET_ARGS) --out $(OUT) $(FLAGS)
+endif
+
+bench: build
+	cd bench && go run . $(FLAGS)
+
+# Rewrites the generated pages, which `make test` finds stale otherwise.
+docs:
+	UPDATE_DOCS=1 go test -count=1 -run 'IsCurrent' ./...
+
+clean:
+	rm -rf bin dist reports/out
