@@ -46,6 +46,7 @@ func rootCommand() *cobra.Command {
 		demoCommand(),
 		checksCommand(),
 		explainCommand(),
+		senderCommand(),
 		certifyCommand(),
 		certificateCommand(),
 		referenceCommand(),

@@ -27,13 +27,20 @@ func (a *answer) give(reply Reply) bool {
 	}
 	switch reply.Manner {
 	case Held:
+		var expired <-chan time.Time
+		if reply.interval > 0 {
+			expired = time.After(reply.interval)
+		}
 		select {
+		case <-expired:
+			return a.send(OK())
 		case <-reply.gate.released:
 			return a.give(reply.gate.reply)
 		case <-a.gone:
 			return false
 		}
 	case Hanging:
+		a.record.update(func(call *Call) { call.Reply = reply })
 		<-a.gone
 		return false
 	default:

@@ -32,7 +32,7 @@ type Reply struct {
 	Delay time.Duration
 
 	gate     *Gate
-	interval time.Duration
+	interval time.Duration // between the bytes of a drip, or the longest hold
 	limit    int64
 	closing  closing
 }
@@ -78,6 +78,12 @@ func Hold(gate *Gate) Reply { return Reply{Manner: Held, gate: gate} }
 // After returns the reply with a delay before it.
 func (r Reply) After(delay time.Duration) Reply {
 	r.Delay = delay
+	return r
+}
+
+// AtMost returns a held reply that becomes [OK] if its gate is not released within the limit.
+func (r Reply) AtMost(limit time.Duration) Reply {
+	r.interval = limit
 	return r
 }
 

@@ -1,0 +1,160 @@
+package sender
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/hookgauge/hookgauge/harness/scene"
+	"github.com/hookgauge/hookgauge/harness/scripted"
+)
+
+const (
+	// roomyCalls is more than the side-by-side scenarios ever keep waiting at once.
+	roomyCalls = 8
+	// Each event of a sender that broadcasts costs a call to every endpoint, so few exist at a time.
+	broadcastLanes = 6
+	remoteLanes    = 4
+)
+
+// calibrate has the sender deliver its first events, and learns from them how to treat it.
+func (r *Run) calibrate(ctx context.Context) error {
+	take := scene.Solo(ctx, func(own *scene.Scene) {
+		s := &Scenario{own, r}
+		if r.Traits.Fixed {
+			s.fixEndpoint()
+		}
+		if r.controls.emit == nil {
+			s.invite()
+		} else {
+			s.deliverBaseline()
+		}
+	})
+	if take.Stop != nil {
+		if logs := r.Logs(); logs != "" {
+			return fmt.Errorf("%s\nthe sender's output ends:\n%s", take.Stop.Reason, logs)
+		}
+		return errors.New(take.Stop.Reason)
+	}
+	r.recogniseSigning()
+	if r.controls.emit != nil {
+		// A sender that cannot take this is treated as a small one.
+		scene.Solo(ctx, func(own *scene.Scene) { (&Scenario{own, r}).measureRoom() })
+	}
+	switch {
+	case r.Traits.Remote && !r.Settings.AllowRemote:
+		r.lanes = make(chan struct{}, remoteLanes)
+	case r.Traits.Broadcasts:
+		r.lanes = make(chan struct{}, broadcastLanes)
+	}
+	return nil
+}
+
+func (s *Scenario) fixEndpoint() {
+	endpoint := &Endpoint{URL: s.values.EndpointURL, scenario: s, inbox: s.newInbox(s.server.Fallback(), s.Signing.greeter(s.values.EndpointURL, s.Signing.keys)), keys: s.Signing.keys}
+	if s.Config.Secret == "" && s.Config.PublicKey == "" && s.target == nil && s.controls.subscribe == nil && s.controls.emit == nil {
+		endpoint.keys.Verifying = "" // a secret that was made up never reached the sender
+	}
+	s.fixed = s.must(endpoint, endpoint.subscribe())
+}
+
+// invite waits for an event that a person, or the ping control, makes the sender send.
+func (s *Scenario) invite() {
+	endpoint := s.NewEndpoint()
+	var delivery Delivery
+	if s.controls.ping != nil {
+		delivery = endpoint.Ping()
+	} else {
+		before := len(endpoint.inbox.route.Calls())
+		if s.Invite != nil {
+			s.Invite(endpoint.URL)
+		}
+		delivery = endpoint.nextStranger(before, s.Settings.MaxWait)
+	}
+	if len(delivery.Attempts) == 0 {
+		s.GiveUp("no event reached %s within %s; send one while hookgauge waits, raise --max-wait, or give sender.controls.emit",
+			endpoint.URL, delivery.Silence())
+	}
+	s.Baseline = []Delivery{delivery}
+}
+
+// deliverBaseline sends two events to two endpoints. The second leaves just after a poller has
+// looked, so its delay is the longest that is usual.
+func (s *Scenario) deliverBaseline() {
+	endpoints := s.NewEndpoints(2)
+	for _, endpoint := range endpoints {
+		event := endpoint.Emit(nil)
+		for deadline := time.Now().Add(s.Settings.MaxWait); !event.Wait(100*time.Millisecond, scripted.AtLeast(1)); {
+			if time.Now().After(deadline) || s.target != nil && !s.target.Alive() {
+				s.GiveUp("%s", s.explainSilence(event))
+			}
+		}
+		delivery := event.Outcome()
+		if delivery.Failure != nil && !errors.Is(delivery.Failure, context.Canceled) && !Refused(delivery.Failure) {
+			s.Abort(delivery.Failure)
+		}
+		s.Baseline = append(s.Baseline, delivery)
+		s.pace.usual = max(s.pace.usual, delivery.Delay())
+	}
+	s.Traits.CarriesText = bytes.Contains(s.Baseline[0].Attempts[0].Body, []byte(plainText))
+	s.Traits.Broadcasts = !s.Traits.Fixed && slices.ContainsFunc(endpoints, (*Endpoint).gotOthers)
+}
+
+func (e *Endpoint) gotOthers() bool {
+	e.inbox.mu.Lock()
+	defer e.inbox.mu.Unlock()
+	return e.inbox.foreign > 0
+}
+
+func (s *Scenario) explainSilence(event *Event) string {
+	tried := fmt.Sprintf("the emit control, %s, succeeded, but %s did not reach %s within %s",
+		s.controls.emit, event.ID, event.endpoint.URL, event.Delivery().Silence())
+	var strays []string
+	for _, call := range slices.Concat(event.endpoint.inbox.route.Calls(), s.server.Fallback().Calls()) {
+		strays = append(strays, call.Method+" "+call.URI)
+	}
+	switch {
+	case s.target != nil && !s.target.Alive():
+		return tried + "; the sender has exited"
+	case len(strays) > 0:
+		return fmt.Sprintf("%s; %s arrived, so check that the payload carries HOOKGAUGE_EVENT_ID, and set fixed_endpoint if the sender has one URL",
+			tried, strings.Join(slices.Compact(strays[:min(len(strays), 5)]), ", "))
+	case s.Policy().Guard:
+		return tried + "; a sender that refuses private addresses is judged with --only 'sender/guard/*'"
+	case s.server.Connections().Total > 0:
+		return tried + "; something connected and sent no HTTP request, as a sender that insists on HTTPS does"
+	default:
+		return tried + "; nothing connected, so check that the sender may call private addresses, or set listen and public_url"
+	}
+}
+
+// measureRoom holds several calls at once, for less than the sender's timeout, to see whether all of them come.
+func (s *Scenario) measureRoom() {
+	if s.Traits.Remote {
+		return
+	}
+	gate, waiting := scripted.NewGate(), atomic.Int32{}
+	release := func() { gate.Release(scripted.OK()) }
+	var roomy, released atomic.Bool
+	hold := func(scripted.Call, int) scripted.Reply {
+		switch waiting.Add(1) {
+		case 1:
+			time.AfterFunc(min(s.Policy().Timeout.Or(time.Second)/2, time.Second), func() { released.Store(true); release() })
+		case roomyCalls:
+			roomy.Store(!released.Load())
+			release()
+		}
+		return scripted.Hold(gate)
+	}
+	endpoints := s.NewEndpoints(roomyCalls)
+	for _, event := range s.EmitToAll(endpoints, func(int) scripted.Script { return hold }) {
+		event.Arrived().Wait(time.Second, func(calls []scripted.Call) bool { return !calls[0].Pending() })
+	}
+	s.Traits.Roomy = roomy.Load()
+	s.Traits.Broadcasts = s.Traits.Broadcasts || !s.Traits.Fixed && slices.ContainsFunc(endpoints, (*Endpoint).gotOthers)
+}

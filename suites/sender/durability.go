@@ -1,0 +1,139 @@
+package sender
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/hookgauge/hookgauge/harness/scene"
+	"github.com/hookgauge/hookgauge/harness/scripted"
+	"github.com/hookgauge/hookgauge/harness/sender"
+	"github.com/hookgauge/hookgauge/reports"
+	"github.com/hookgauge/hookgauge/suites/check"
+)
+
+func (s suite) durability() {
+	Describe("a burst of events for a slow endpoint", func() {
+		burst := record(s, scene.Alone, sendBurst)
+
+		It("arrives in full", burst.For(check.Check{
+			ID: "sender/durability/backlog", Level: check.Must, Needs: s.emitting(s.flood()),
+			Why: "Events that the sender accepted vanish just when there are most of them.",
+			Fix: "Keep the backlog on disk. When it is full, refuse the emit instead of dropping an event.",
+		}), func() { Expect(burst.Seen()).To(check.Matcher[backlog](arriveInFull)) })
+	})
+
+	Describe("after a kill and a restart, an event", func() {
+		waiting := record(s, scene.Killed, s.crashAfter(scripted.Status(503)))
+
+		It("that was waiting for its retry arrives", waiting.For(check.Check{
+			ID: "sender/durability/pending", Level: check.Must, Needs: s.retrying(s.started()),
+			Why: "Every deploy or crash loses the events of each endpoint that was down.",
+			Fix: "Write each event and its next attempt to disk before the emit returns.",
+		}), func() { Expect(waiting.Seen()).To(matcher(s.survive)) })
+
+		sending := record(s, scene.Killed, s.crashAfter(scripted.Hang()))
+
+		It("that was being sent arrives", sending.For(check.Check{
+			ID: "sender/durability/in-flight", Level: check.MustIf(s.Policy().RecoverWithin > 0, "the policy declares recover_within"), Needs: s.retrying(s.started()),
+			Why: "A delivery that is marked as being sent stays so for ever.",
+			Fix: "Claim a delivery with a lease that expires, and take it again when it has.",
+		}), func() { Expect(sending.Seen()).To(matcher(s.survive)) })
+	})
+}
+
+// backlog counts what became of a burst.
+type backlog struct {
+	accepted, missing int
+	// draining is set if events were still arriving when the wait ended.
+	draining bool
+}
+
+// sendBurst slows the endpoint without failing a call, so that the sender has no reason to give an event up.
+func sendBurst(sc *sender.Scenario) backlog {
+	const size, least, budget = 120, 40, 3 * time.Second
+	endpoint, began, gate := sc.NewEndpoint(), time.Now(), scripted.NewGate()
+	slow := scripted.Always(scripted.Hold(gate).AtMost(min(sc.Policy().Timeout.Or(time.Second)/3, time.Second)))
+	var mu sync.Mutex
+	var events []*sender.Event
+	for sent := 0; sent < size && (sent < least || time.Since(began) < budget && !sc.Traits.Broadcasts); sent += wave {
+		sc.Parallel(wave, func(int) {
+			// A refusal is honest back-pressure: only what the sender accepted is owed.
+			if event := endpoint.Begin(slow, ""); event.Accepted() == nil {
+				mu.Lock()
+				defer mu.Unlock()
+				events = append(events, event)
+			}
+		})
+	}
+	gate.Release(scripted.OK())
+	if len(events) == 0 {
+		sc.GiveUp("the sender refused every event of the burst")
+	}
+	seen := backlog{accepted: len(events), draining: !endpoint.Drain(events)}
+	for _, event := range events {
+		if len(event.Attempts()) == 0 && event.CountDeadLetters() < 1 {
+			seen.missing++
+		}
+	}
+	return seen
+}
+
+func arriveInFull(b backlog) check.Finding {
+	switch {
+	case b.missing == 0:
+		return check.Met("all %d accepted events arrived", b.accepted)
+	case b.draining:
+		return check.Inapplicable("%d of %d events had arrived, and more were coming, when --max-wait ended", b.accepted-b.missing, b.accepted)
+	}
+	return check.Unmet("accepted %d events, and never sent %d of them", b.accepted, b.missing).ToConfirm()
+}
+
+func (s suite) crashAfter(reply scripted.Reply) func(*sender.Scenario) sender.Delivery {
+	return func(sc *sender.Scenario) sender.Delivery {
+		if !sc.LearnPace() {
+			sc.NeedRetries()
+		}
+		endpoint := sc.NewEndpoint()
+		sc.Ready()
+		// The first attempt is held until the emit has returned, so that a slow control does not use up the schedule.
+		gate := scripted.NewGate()
+		event := endpoint.Emit(sc.UntilCrash(scripted.Hold(gate))).Arrived()
+		acknowledged := event.Returned(time.Second + sc.Usual())
+		if gate.Release(reply); !acknowledged {
+			sc.Skip("the emit control does not return until the event is delivered, so the sender never promised to keep it")
+		}
+		sc.Sleep(min(sc.Longest(1)/8, 50*time.Millisecond)) // time to note the failure
+		sc.Crash()
+
+		before := len(event.Attempts())
+		wait := s.Policy().RecoverWithin.Or(sc.Settings.MaxWait/2) + min(sc.Longest(before), sc.Settings.MaxWait)
+		if !event.AwaitSuccess(wait) {
+			if sc.NeedRetries(); before >= s.Policy().Retry.Total() && s.Policy().Retry.Total() > 0 {
+				sc.GiveUp("the event's attempts were spent before the kill")
+			}
+			event.CountDeadLetters()
+		}
+		return event.Delivery()
+	}
+}
+
+func (s suite) survive(d sender.Delivery) check.Finding {
+	switch {
+	case d.Delivered():
+	case d.DeadLetters > 0:
+		return check.Tolerated("made a dead letter of the event instead of sending it again")
+	default:
+		return check.Unmet("accepted the event, was killed, and had not sent it again %s after its last attempt", d.Silence()).ToConfirm()
+	}
+	findings := []check.Finding{check.Met("attempt %d arrived after the restart", 1+slices.IndexFunc(d.Attempts, scripted.Call.Succeeded)), repeatThePayload(d)}
+	if s.identified().Met {
+		if finding := s.keepItsID(d); finding.Outcome == reports.Fail {
+			findings = append(findings, finding)
+		}
+	}
+	return check.Worst(findings...)
+}

@@ -1,0 +1,89 @@
+package sender
+
+import (
+	"github.com/hookgauge/hookgauge/harness/sender"
+	"github.com/hookgauge/hookgauge/reference/signature"
+	"github.com/hookgauge/hookgauge/suites/check"
+)
+
+func (s suite) deliveries() check.Need {
+	return check.Need{What: "deliveries, which the run of the address guard has none of", Met: !s.Guarded()}
+}
+
+// emitting lists the needs of a check that sends events of its own.
+func (s suite) emitting(more ...check.Need) []check.Need {
+	return append(check.Needs(s.deliveries(), s.emit()), more...)
+}
+
+// retrying lists the needs of a check that waits for a retry.
+func (s suite) retrying(more ...check.Need) []check.Need {
+	return append(s.emitting(
+		check.Need{What: "a sender that retries", Met: s.Policy().Retry.Total() != 1},
+		check.Need{What: "a first retry within --max-wait", Met: s.Longest(1) <= s.Settings.MaxWait, Unlock: "--max-wait"},
+	), more...)
+}
+
+func controlNeed(name string, given bool) check.Need {
+	return check.Need{What: "the " + name + " control", Met: given, Unlock: "sender.controls." + name}
+}
+
+func (s suite) emit() check.Need { return controlNeed("emit", s.Config.Controls.Emit != nil) }
+
+func (s suite) counted() check.Need {
+	return controlNeed("dead_letters", s.Config.Controls.DeadLetters != nil)
+}
+
+func (s suite) severalEndpoints() check.Need {
+	return check.Need{What: "a sender with more than one endpoint", Met: !s.Traits.Fixed}
+}
+
+func (s suite) morePorts() check.Need {
+	return check.Need{What: "a sender on this machine that takes any endpoint URL", Met: !s.Traits.OnePort}
+}
+
+func (s suite) flood() check.Need {
+	return check.Need{What: "leave to send many events", Met: !s.Traits.Remote || s.Settings.AllowRemote, Unlock: "--allow-remote"}
+}
+
+func (s suite) started() check.Need {
+	return check.Need{What: "a sender that hookgauge starts", Met: s.Config.Start != nil, Unlock: "sender.start"}
+}
+
+func (s suite) declaredAttempts() check.Need {
+	return check.Need{What: "a declared number of attempts", Met: s.Policy().Retry.Total() > 0, Unlock: "sender.policy.retry.attempts"}
+}
+
+func (s suite) wholeSchedule() check.Need {
+	return check.Need{What: "the whole retry schedule within --max-wait", Met: s.Fitting() >= s.Policy().Retry.Total()-1, Unlock: "--max-wait"}
+}
+
+func (s suite) signed() check.Need {
+	return check.Need{What: "a sender that signs", Met: s.Signing.Provider != nil}
+}
+
+func (s suite) keyed() check.Need {
+	known := len(s.Baseline) > 0 && s.Baseline[0].Key != ""
+	return check.Need{What: "the secret or public key", Met: known, Unlock: "--secret, or sender.public_key"}
+}
+
+func (s suite) timestamped() check.Need {
+	return check.Need{What: "a signed timestamp", Met: s.scheme().SignsTimestamp}
+}
+
+func (s suite) scheme() signature.Traits {
+	if s.Signing.Provider == nil {
+		return signature.Traits{}
+	}
+	return s.Signing.Provider.Signature.Traits()
+}
+
+func (s suite) standard() bool { return s.Signing.Certain && s.Signing.Name == sender.StandardWebhooks }
+
+// ifRetriesDeclared makes a promise of retries binding.
+func (s suite) ifRetriesDeclared() check.Level {
+	return check.MustIf(s.Policy().Retry != nil, "the policy declares retries")
+}
+
+func (s suite) ifProviderKnown() check.Level {
+	return check.MustIf(s.Signing.Certain, "the provider is named, or was recognised by a valid signature")
+}

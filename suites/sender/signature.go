@@ -1,0 +1,200 @@
+package sender
+
+import (
+	"encoding/base64"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/hookgauge/hookgauge/harness/backoff"
+	"github.com/hookgauge/hookgauge/harness/scene"
+	"github.com/hookgauge/hookgauge/harness/sender"
+	"github.com/hookgauge/hookgauge/reference/signature"
+	"github.com/hookgauge/hookgauge/suites/check"
+)
+
+const fixSignature = "On every attempt and every path, serialise the body once, sign those bytes with the endpoint's own secret as the provider prescribes, and send the same bytes."
+
+// clockSkew is how far a signed time may be from the arrival. Receivers allow five minutes.
+const clockSkew = time.Minute
+
+func (s suite) signature() {
+	Describe("a delivery", func() {
+		baseline := s.recordBaseline()
+
+		It("is signed", baseline.For(check.Check{
+			ID: "sender/signature/present", Level: check.MustIf(s.Signing.Declared, "the provider is named"),
+			Needs:  check.Needs(s.deliveries(), check.Need{What: "a sender that signs", Met: !s.Signing.Declared || s.Signing.Provider != nil}),
+			Source: rule("Verifying webhook authenticity"), Why: "Receivers cannot tell your events from anyone's.", Fix: fixSignature,
+		}), func() { Expect(baseline.Seen()).To(check.Each(s.carryASignature)) })
+
+		It("has a signature that verifies", baseline.For(check.Check{
+			ID: "sender/signature/valid", Level: s.ifProviderKnown(), Needs: check.Needs(s.deliveries(), s.signed(), s.keyed()),
+			Source: rule("Signature scheme"), Why: "Receivers refuse every event as a forgery, or turn verification off.", Fix: fixSignature,
+		}), func() { Expect(baseline.Seen()).To(check.Each(s.beSigned())) })
+
+		It("is signed at the time that it is sent", baseline.For(check.Check{
+			ID: "sender/signature/timestamp", Level: s.ifProviderKnown(), Needs: check.Needs(s.deliveries(), s.signed(), s.timestamped()),
+			Source: rule("Webhook headers"), Why: "Receivers refuse the event as a replay.",
+			Fix: "Sign the present time, in UTC and in the scheme's unit.",
+		}), func() { Expect(baseline.Seen()).To(check.Each(s.beSignedNow)) })
+
+		It("has a signature that expires", baseline.For(check.Check{
+			ID: "sender/signature/covers-time", Level: check.Should, Needs: check.Needs(s.deliveries(), s.signed()),
+			Source: rule("Signature scheme"), Why: "Whoever captures one delivery can replay it for ever.",
+			Fix: "Sign a timestamp together with the body, as standard-webhooks does.",
+		}), func() { Expect(baseline.Seen()).To(check.Each(s.coverTheTime)) })
+
+		It("is signed with the endpoint's own secret", baseline.For(check.Check{
+			ID: "sender/signature/own-secret", Level: check.MustIf(s.standard(), "the provider is standard-webhooks"),
+			Needs:  s.emitting(s.signed(), s.severalEndpoints(), s.ownSecrets()),
+			Source: rule("Additional considerations"), Why: "One customer can forge events for another, or guess the secret.",
+			Fix: "Give each endpoint a random secret of 24 to 64 bytes.",
+		}), func() { Expect(baseline.Seen()).To(check.Matcher[[]sender.Delivery](s.haveOwnSecrets)) })
+	})
+
+	Describe("a test event", func() {
+		ping := record(s, s.exclusive(), func(sc *sender.Scenario) sender.Delivery {
+			delivery := sc.NewEndpoint().Ping()
+			if len(delivery.Attempts) == 0 {
+				sc.GiveUp("the ping control succeeded, and nothing arrived within %s", delivery.Silence())
+			}
+			return delivery
+		})
+
+		It("is signed like any other", ping.For(check.Check{
+			ID: "sender/signature/test-event", Level: s.ifProviderKnown(),
+			Needs: check.Needs(s.deliveries(), s.signed(), s.keyed(), controlNeed("ping", s.Config.Controls.Ping != nil)),
+			Why:   "The first thing that a customer tries fails, so they turn verification off.", Fix: fixSignature,
+		}), func() { Expect(ping.Seen()).To(s.beSigned()) })
+	})
+
+	Describe("after a rotation, a delivery", func() {
+		rotated := record(s, scene.SideBySide, func(sc *sender.Scenario) rotation {
+			endpoint := sc.NewEndpoint()
+			endpoint.Emit(nil).Arrived() // lets the sender cache the old secret
+			old := endpoint.Rotate()
+			return rotation{endpoint.Emit(nil).Arrived().Delivery(), old}
+		})
+		needs := s.emitting(s.signed(), s.severalEndpoints(), controlNeed("rotate", s.Config.Controls.Rotate != nil))
+
+		It("verifies under the new secret", rotated.For(check.Check{
+			ID: "sender/signature/rotation", Level: s.ifProviderKnown(), Needs: needs,
+			Why: "A customer who replaces a leaked secret loses every event.", Fix: "Read the endpoint's secrets afresh for each attempt.",
+		}), func() { Expect(rotated.Seen().Delivery).To(s.beSigned()) })
+
+		It("still verifies under the old secret", rotated.For(check.Check{
+			ID: "sender/signature/rotation-overlap", Level: check.Should, Source: rule("Webhook headers"),
+			Needs: append(slices.Clone(needs), check.Need{What: "a scheme that lists several signatures", Met: s.scheme().Several}),
+			Why:   "Events are refused until the customer has deployed the new secret.", Fix: "For a day or so, sign with both the old and the new secret.",
+		}), func() { Expect(rotated.Seen()).To(check.Matcher[rotation](s.overlap)) })
+	})
+}
+
+type rotation struct {
+	sender.Delivery
+	old string
+}
+
+func (s suite) ownSecrets() check.Need {
+	given := s.Traits.MakesSecrets || s.Config.Secret == "" && s.Config.PublicKey == ""
+	return check.Need{What: "a shared secret for each endpoint", Met: given && !s.scheme().Asymmetric}
+}
+
+func (s suite) carryASignature(d sender.Delivery) check.Finding {
+	if p := s.Signing.Provider; p != nil {
+		if _, found := p.Signature.SignatureText(d.Request(0)); !found {
+			return check.Unmet("sent no signature; the provider %s has it in %s%s", p.Name, p.Signature.Header, p.Signature.Path).Showing(d.Exchange(0))
+		}
+		return check.Met("signed as the provider %s does", p.Name)
+	}
+	for name := range d.Attempts[0].Header {
+		if lower := strings.ToLower(name); strings.Contains(lower, "signature") || strings.Contains(lower, "hmac") {
+			return check.Inapplicable("%s follows no scheme that hookgauge knows; describe it in a file for --provider", name)
+		}
+	}
+	return check.Unmet("sent no signature; if that is by design, declare `provider: none`").Showing(d.Exchange(0))
+}
+
+// verify also accepts the secret that the sender was started with: sharing one is a finding of its own.
+func (s suite) verify(d sender.Delivery, attempt int) error {
+	err := s.Signing.Verify(d, attempt, d.Key)
+	if errors.Is(err, signature.ErrMismatch) && s.Signing.Verify(d, attempt, s.Signing.RunKey()) == nil {
+		return nil
+	}
+	return err
+}
+
+// beSigned verifies every attempt of a delivery.
+func (s suite) beSigned() matcher {
+	return func(d sender.Delivery) check.Finding {
+		if len(d.Attempts) == 0 {
+			return check.Inapplicable("nothing arrived to verify")
+		}
+		for i := range d.Attempts {
+			if err := s.verify(d, i); err != nil {
+				return check.Unmet("attempt %d does not verify as %s: %s", i+1, s.Signing.Name, s.diagnose(d, i, err)).Showing(d.Exchange(i))
+			}
+		}
+		return check.Met("every attempt verifies as %s", s.Signing.Name)
+	}
+}
+
+func (s suite) diagnose(d sender.Delivery, attempt int, err error) string {
+	if mistake, found := s.Signing.Provider.Signature.Diagnose(d.Request(attempt), d.Key); found {
+		return mistake.Description
+	}
+	for _, other := range s.Baseline {
+		if other.Key != d.Key && s.Signing.Verify(d, attempt, other.Key) == nil {
+			return "it is signed with another endpoint's secret"
+		}
+	}
+	return err.Error()
+}
+
+func (s suite) beSignedNow(d sender.Delivery) check.Finding {
+	signed, err := s.Signing.Provider.Signature.SignedAt(d.Request(0))
+	if err != nil {
+		return check.Unmet("sent no readable timestamp: %v", err).Showing(d.Exchange(0))
+	}
+	if off := signed.Sub(d.Attempts[0].Arrived).Abs(); off > clockSkew {
+		text, _ := s.Signing.Provider.Signature.TimestampText(d.Request(0))
+		return check.Unmet("sent the timestamp %s at %s; want them within %s of each other",
+			text, s.Signing.Provider.Signature.FormatTime(d.Attempts[0].Arrived), backoff.Round(clockSkew)).Showing(d.Exchange(0))
+	}
+	return check.Met("the signed time is the time of sending")
+}
+
+func (s suite) coverTheTime(d sender.Delivery) check.Finding {
+	if !s.scheme().SignsTimestamp {
+		return check.Unmet("the scheme of %s signs no time", s.Signing.Name).Showing(d.Exchange(0))
+	}
+	return check.Met("the signature covers a timestamp")
+}
+
+func (s suite) haveOwnSecrets(both []sender.Delivery) check.Finding {
+	first, second := both[0], both[1]
+	for _, key := range []string{first.Key, second.Key, s.Signing.RunKey()} {
+		if s.Signing.Verify(first, 0, key) == nil && s.Signing.Verify(second, 0, key) == nil {
+			return check.Unmet("signed for two endpoints with one secret; want one each").Showing(second.Exchange(0))
+		}
+	}
+	if s.Signing.Verify(first, 0, first.Key) != nil {
+		return check.Inapplicable("no signature verified; see sender/signature/valid")
+	}
+	if raw, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(first.Key, "whsec_")); s.standard() && err == nil && (len(raw) < 24 || len(raw) > 64) {
+		return check.Unmet("made a secret of %d bytes; want 24 to 64", len(raw))
+	}
+	return check.Met("two endpoints have a secret each")
+}
+
+func (s suite) overlap(r rotation) check.Finding {
+	if s.Signing.Verify(r.Delivery, 0, r.old) != nil {
+		return check.Unmet("stopped signing with the old secret at once; want both for a time").Showing(r.Exchange(0))
+	}
+	return check.Met("the old secret still verifies")
+}

@@ -1,0 +1,84 @@
+// Package sender holds the checks of a webhook sender, a file a topic.
+package sender
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/hookgauge/hookgauge/harness/scene"
+	"github.com/hookgauge/hookgauge/harness/sender"
+	"github.com/hookgauge/hookgauge/reports"
+	"github.com/hookgauge/hookgauge/suites/check"
+)
+
+// Role runs and lists the sender's checks.
+func Role() check.Role[*sender.Run] {
+	return check.Role[*sender.Run]{Name: reports.Sender, Blank: func() *sender.Run { return &sender.Run{} }, Specs: Specs}
+}
+
+// Judge runs the checks against a sender.
+func Judge(ctx context.Context, target sender.Options, options check.Options) *reports.Report {
+	beyondGuard := func(glob string) bool { return !strings.Contains(glob, "/guard/") }
+	target.GuardOnly = len(options.Only) > 0 && !slices.ContainsFunc(options.Only, beyondGuard)
+	return Role().Run(ctx, options, func(ctx context.Context, settings scene.Settings) (*sender.Run, error) {
+		return sender.Open(ctx, target, settings)
+	})
+}
+
+// Specs declares the checks. With [check.Embed] it adds them to a Ginkgo suite of your own.
+func Specs(checks *check.Suite, run *sender.Run) {
+	s := suite{checks, run}
+	s.request()
+	s.signature()
+	s.identity()
+	s.status()
+	s.redirects()
+	s.timeout()
+	s.retry()
+	s.schedule()
+	s.isolation()
+	s.deadLetters()
+	s.durability()
+	s.guard()
+}
+
+type suite struct {
+	checks *check.Suite
+	*sender.Run
+}
+
+func record[T any](s suite, stage scene.Stage, act func(*sender.Scenario) T) *check.Recording[T] {
+	return check.Record(s.checks, stage, func(own *scene.Scene) T { return act(s.Enter(own)) })
+}
+
+// recordBaseline gives checks the first events, which need no scenario of their own.
+func (s suite) recordBaseline() *check.Recording[[]sender.Delivery] {
+	return check.Record(s.checks, scene.SideBySide, func(own *scene.Scene) []sender.Delivery {
+		for _, delivery := range s.Baseline {
+			own.Log(reports.Call, "%s", delivery.Attempts[0])
+		}
+		return s.Baseline
+	})
+}
+
+// occupying is the stage of scenarios that keep a call waiting. They would delay the retries
+// that others time, if the sender has few workers.
+func (s suite) occupying() scene.Stage {
+	if s.Traits.Roomy {
+		return scene.SideBySide
+	}
+	return scene.Afterwards
+}
+
+// exclusive is the stage of scenarios whose endpoints are many, or fail every call. Where each
+// event goes to every endpoint, they would meet the events of the others.
+func (s suite) exclusive() scene.Stage {
+	if s.Traits.Broadcasts {
+		return scene.Alone
+	}
+	return scene.SideBySide
+}
+
+// rule names a heading of the Standard Webhooks specification as a check's source.
+func rule(heading string) string { return "Standard Webhooks, " + heading }
