@@ -6,7 +6,8 @@ FUZZTIME ?= 5s
 LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
 # The user's values reach the shell as variables, so neither make nor the shell expands a $ in them.
-given = $(if $(filter undefined,$(origin $1)),,yes)
+GIVEN := $(foreach name,TARGET SECRET CONFIG,$(if $(filter undefined,$(origin $(name))),,$(name)))
+given = $(filter $1,$(GIVEN))
 unexport SECRET TARGET PROVIDER CONFIG ROLE
 export MAKE_TARGET := $(value TARGET)
 export MAKE_PROVIDER := $(value PROVIDER)
