@@ -18,30 +18,36 @@ import (
 // order mark is dropped, and UTF-16 that has one is converted. Every other byte,
 // line endings included, is left alone. An error starts with the path.
 func ReadText(path string, limit Size) ([]byte, error) {
-	raw, err := readAtMost(path, int64(limit)+1)
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
+	file, err := os.Open(path)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, placed(path, err)
+	}
+	defer file.Close()
+	return ReadTextFrom(path, file, limit)
+}
+
+// ReadTextFrom is ReadText for a stream, which errors call name.
+func ReadTextFrom(name string, stream io.Reader, limit Size) ([]byte, error) {
+	raw, err := io.ReadAll(io.LimitReader(stream, int64(limit)+1))
+	if err != nil {
+		return nil, placed(name, err)
 	}
 	if len(raw) > int(limit) {
-		return nil, fmt.Errorf("%s: larger than the limit of %s", path, limit)
+		return nil, fmt.Errorf("%s: larger than the limit of %s", name, limit)
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, placed(name, err)
 	}
 	return text, nil
 }
 
-func readAtMost(path string, n int64) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
+// placed starts an error with the path, which it then does not repeat.
+func placed(path string, err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
 	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, n))
+	return fmt.Errorf("%s: %w", path, err)
 }
 
 // LineAt gives the line, counted from 1, of a byte offset.

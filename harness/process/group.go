@@ -26,6 +26,7 @@ type Command struct {
 	Script string   // given to sh -c
 	Dir    string   // empty for the current folder
 	Env    []string // added to this process's environment
+	Stdin  *os.File // nil for none
 	// Stdout and Stderr take writes from other goroutines for as long as the
 	// group lives. If they are the same, the order of the two streams is kept.
 	Stdout, Stderr io.Writer
@@ -47,6 +48,9 @@ func Start(c Command) (*Group, error) {
 	g := &Group{cmd: exec.Command("sh", "-c", c.Script), exited: make(chan struct{}), untie: func() {}}
 	g.cmd.Dir, g.cmd.SysProcAttr = c.Dir, ownGroup()
 	g.cmd.Env = append(g.cmd.Environ(), c.Env...)
+	if c.Stdin != nil {
+		g.cmd.Stdin = c.Stdin
+	}
 	stdout, err := g.pipeTo(c.Stdout)
 	if err != nil {
 		return nil, err

@@ -80,10 +80,19 @@ func Load(nameOrFile string) (*Provider, error) {
 	return p, nil
 }
 
-func loadBuiltin(name string) (*Provider, error) {
+// Source returns the file of a built-in provider.
+func Source(name string) ([]byte, error) {
 	source, err := builtin.ReadFile("builtin/" + strings.ToLower(name) + ".yaml")
 	if err != nil {
 		return nil, fmt.Errorf("unknown provider %.80q: the built-in ones are %s", name, strings.Join(Names(), ", "))
+	}
+	return source, nil
+}
+
+func loadBuiltin(name string) (*Provider, error) {
+	source, err := Source(name)
+	if err != nil {
+		return nil, err
 	}
 	return Parse(strings.ToLower(name), source)
 }
