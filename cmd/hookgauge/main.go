@@ -47,6 +47,10 @@ func rootCommand() *cobra.Command {
 		checksCommand(),
 		explainCommand(),
 		senderCommand(),
+		providersCommand(),
+		keysCommand(),
+		signCommand(),
+		verifyCommand(),
 		certifyCommand(),
 		certificateCommand(),
 		referenceCommand(),
@@ -64,6 +68,7 @@ func referenceCommand() *cobra.Command {
 	reference.AddCommand(
 		referenceReceiverCommand(),
 		referenceSenderCommand(),
+		referenceVerifierCommand(),
 		deadLettersCommand(),
 		redriveCommand(),
 	)
