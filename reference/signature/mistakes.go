@@ -32,7 +32,12 @@ func (m Mistake) Sign(r *Request, at time.Time) bool {
 			return false
 		}
 	}
-	return newSigner(newForm(m.form.Scheme, m.form.keys...)).Sign(r, at) == nil
+	return m.SignText(r, m.form.FormatTime(at)) == nil
+}
+
+// SignText signs r with the mistake and any text as the timestamp.
+func (m Mistake) SignText(r *Request, timestamp string) error {
+	return newSigner(newForm(m.form.Scheme, m.form.keys...)).SignText(r, timestamp)
 }
 
 // Explains reports whether r was signed with the mistake, at any plausible time.
