@@ -60,8 +60,9 @@ func (s suite) timeout() {
 	Describe("an endless answer", func() {
 		flooded := record(s, scene.Alone, func(sc *sender.Scenario) sender.Delivery {
 			event := sc.Send(scripted.Endless(200, endlessLimit), scripted.OK())
-			event.Wait(time.Second, func(calls []scripted.Call) bool { return calls[0].Taken > 0 || !calls[0].HungUp.IsZero() })
-			event.Wait(20*time.Millisecond, func(calls []scripted.Call) bool { return calls[0].Taken > 0 })
+			// The count is there once the flood has ended, by its limit or by a hang-up.
+			event.Wait(min(s.deadline(), 5*time.Second), func(calls []scripted.Call) bool { return calls[0].Taken > 0 || !calls[0].HungUp.IsZero() })
+			event.Wait(sc.Quiet(), func(calls []scripted.Call) bool { return calls[0].Taken > 0 })
 			return event.Delivery()
 		})
 
