@@ -13,6 +13,7 @@ import (
 	"github.com/hookgauge/hookgauge/reports"
 	"github.com/hookgauge/hookgauge/suites/check"
 	"github.com/hookgauge/hookgauge/suites/receiver"
+	"github.com/hookgauge/hookgauge/suites/sender"
 )
 
 // Catalogue is a list of checks.
@@ -21,7 +22,7 @@ type Catalogue []check.Entry
 // All lists every check, by role and then by id.
 func All() Catalogue {
 	var all Catalogue
-	for _, role := range [][]check.Entry{receiver.Catalogue()} {
+	for _, role := range [][]check.Entry{receiver.Catalogue(), sender.Catalogue()} {
 		slices.SortFunc(role, func(a, b check.Entry) int { return cmp.Compare(a.ID, b.ID) })
 		all = append(all, role...)
 	}

@@ -14,14 +14,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hookgauge/hookgauge/harness/config"
+	"github.com/hookgauge/hookgauge/harness/sender"
 	"github.com/hookgauge/hookgauge/reports"
 	"github.com/hookgauge/hookgauge/suites/check"
 	"github.com/hookgauge/hookgauge/suites/demo"
 	"github.com/hookgauge/hookgauge/suites/receiver"
+	sendersuite "github.com/hookgauge/hookgauge/suites/sender"
 )
 
 // demoRoles are the roles that have a reference, in the order in which their reports are printed.
-var demoRoles = []string{"receiver"}
+var demoRoles = []string{"receiver", "sender"}
 
 func demoCommand() *cobra.Command {
 	var flags judgeFlags
@@ -51,6 +53,8 @@ func demoOne(ctx context.Context, role config.Section, options check.Options) (*
 		return nil, err
 	}
 	switch role {
+	case config.SenderSection:
+		return sendersuite.Run(ctx, sender.Options{Config: file.Sender}, options), nil
 	default:
 		return receiver.Run(ctx, file.Receiver, options), nil
 	}

@@ -40,7 +40,7 @@ func senderCommand() *cobra.Command {
 				invite := func(url string) {
 					_, _ = fmt.Fprintf(cmd.ErrOrStderr(), "\nThere is no emit control. Send a test event to this URL within %s:\n\n  %s\n\n", options.MaxWait, url)
 				}
-				return sendersuite.Judge(cmd.Context(), sender.Options{Config: settings, Invite: invite}, options), nil
+				return sendersuite.Run(cmd.Context(), sender.Options{Config: settings, Invite: invite}, options), nil
 			})
 		},
 	}

@@ -29,8 +29,6 @@ type Options struct {
 	GuardOnly bool
 	// Invite asks a person to send an event to the URL, when there is no emit control.
 	Invite func(url string)
-	// Bundled marks a run against the reference sender.
-	Bundled bool
 }
 
 // Run is one sender, ready to be judged. The zero value has no sender behind it.
@@ -150,7 +148,8 @@ func (r *Run) Note(format string, args ...any) {
 
 // Describe fills in what the report says about the sender.
 func (r *Run) Describe(report *reports.Report) {
-	report.Provider, report.Bundled, report.Policy = r.Signing.Name, r.Bundled, r.describePolicy()
+	report.Provider, report.Policy = r.Signing.Name, r.describePolicy()
+	report.Bundled = len(r.Baseline) > 0 && r.Baseline[0].Attempts[0].Header.Get("User-Agent") == reports.Reference
 	if r.controls.deadLetters != nil {
 		report.Tier = reports.Effects
 	}

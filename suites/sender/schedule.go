@@ -160,16 +160,11 @@ func (s suite) spreadOut(f failures) check.Finding {
 }
 
 func (s suite) findingOf(verdict backoff.Verdict, f failures) check.Finding {
-	plot := f.gaps.Plot(s.Policy().Retry)
-	switch verdict.Outcome {
-	case backoff.Kept:
-		return check.Met("%s", verdict.Message).Plotting(plot)
-	case backoff.Broken:
-		return check.Unmet("%s", verdict.Message).Plotting(plot).ToConfirm()
-	default:
-		// Alone, there is less noise to blur the gaps.
-		return check.Inapplicable("%s", verdict.Message).Plotting(plot).ToConfirm()
+	finding := check.Paced(verdict).Plotting(f.gaps.Plot(s.Policy().Retry))
+	if verdict.Outcome == backoff.Unknown && f.attempts() > 1 {
+		return finding.ToConfirm() // alone, there is less noise to blur the gaps
 	}
+	return finding
 }
 
 func (s suite) stopAtTheLimit(f failures) check.Finding {

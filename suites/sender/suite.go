@@ -12,19 +12,19 @@ import (
 	"github.com/hookgauge/hookgauge/suites/check"
 )
 
-// Role runs and lists the sender's checks.
-func Role() check.Role[*sender.Run] {
-	return check.Role[*sender.Run]{Name: reports.Sender, Blank: func() *sender.Run { return &sender.Run{} }, Specs: Specs}
-}
+var role = check.Role[*sender.Run]{Name: reports.Sender, Blank: func() *sender.Run { return &sender.Run{} }, Specs: Specs}
 
-// Judge runs the checks against a sender.
-func Judge(ctx context.Context, target sender.Options, options check.Options) *reports.Report {
+// Run judges the sender that the options describe.
+func Run(ctx context.Context, target sender.Options, options check.Options) *reports.Report {
 	beyondGuard := func(glob string) bool { return !strings.Contains(glob, "/guard/") }
 	target.GuardOnly = len(options.Only) > 0 && !slices.ContainsFunc(options.Only, beyondGuard)
-	return Role().Run(ctx, options, func(ctx context.Context, settings scene.Settings) (*sender.Run, error) {
+	return role.Run(ctx, options, func(ctx context.Context, settings scene.Settings) (*sender.Run, error) {
 		return sender.Open(ctx, target, settings)
 	})
 }
+
+// Catalogue lists the checks.
+func Catalogue() []check.Entry { return role.Catalogue() }
 
 // Specs declares the checks. With [check.Embed] it adds them to a Ginkgo suite of your own.
 func Specs(checks *check.Suite, run *sender.Run) {
