@@ -21,9 +21,11 @@ type Traffic struct {
 	Forgeries  int     `json:"forgeries"`
 	// Unsent counts the requests that were due at Rate but never had a free connection.
 	Unsent int `json:"unsent,omitempty"`
+	// Resent counts the requests that went again because the target had closed a kept connection.
+	Resent int `json:"resent,omitempty"`
 	// Answers counts by status code, and under "none" the requests that got no answer.
 	Answers map[string]int `json:"answers"`
-	// Latency is of genuine deliveries. At a fixed rate it runs from when a request was due.
+	// Latency is of the valid deliveries that were acknowledged or timed out. At a fixed rate it runs from when a request was due.
 	Latency  Percentiles `json:"latency"`
 	Deadline float64     `json:"deadline"`
 	Series   []Interval  `json:"series,omitempty"`
@@ -74,6 +76,9 @@ func (t *Traffic) facts() []fact {
 	var answers []string
 	for _, status := range slices.Sorted(maps.Keys(t.Answers)) {
 		answers = append(answers, fmt.Sprintf("%s × %d", status, t.Answers[status]))
+	}
+	if t.Resent > 0 {
+		answers = append(answers, fmt.Sprintf("%d sent again after a kept connection closed", t.Resent))
 	}
 	l := t.Latency
 	facts := []fact{

@@ -17,6 +17,8 @@ import (
 	"github.com/hookgauge/hookgauge/suites/check"
 )
 
+const outUsage = "write report.json, junit.xml, report.md and report.html into `DIR`"
+
 // judgeFlags are the flags that `receiver`, `sender` and `client` share.
 type judgeFlags struct {
 	targetFlags
@@ -32,7 +34,7 @@ func (f *judgeFlags) register(cmd *cobra.Command) {
 // registerRun adds the flags that need no target.
 func (f *judgeFlags) registerRun(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&f.out, "out", "", "write report.json, junit.xml, report.md and report.html into `DIR`")
+	flags.StringVar(&f.out, "out", "", outUsage)
 	flags.StringSliceVar(&f.options.Only, "only", nil, "run only the checks that match `GLOB`, such as '*/signature/*'")
 	flags.StringSliceVar(&f.options.Skip, "skip", nil, "leave out the checks that match `GLOB`")
 	flags.Uint64Var(&f.options.Seed, "seed", 0, "repeat the random choices of an earlier run")
