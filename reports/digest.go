@@ -145,7 +145,7 @@ func details(r Result) []detail {
 	verbatim := func(label string, lines []string) { all = append(all, detail{label, lines, true}) }
 	prose := func(label, text string) { all = append(all, detail{label, plainLines(text), false}) }
 	if r.Exchange != nil {
-		verbatim("sent", r.Exchange.Request.lines())
+		verbatim("sent", r.Exchange.Request.Lines())
 		verbatim("got", r.Exchange.answer())
 	}
 	// One step would only repeat the exchange.

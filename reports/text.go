@@ -80,8 +80,8 @@ func plural(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-// lines is the message as it was on the wire, made plain.
-func (m Message) lines() []string {
+// Lines is the message as it was on the wire, made plain.
+func (m Message) Lines() []string {
 	lines := []string{Plain(m.Line)}
 	for _, header := range m.Headers {
 		lines = append(lines, Plain(header))
@@ -101,9 +101,9 @@ func (e Exchange) answer() []string {
 		return []string{Plain(strings.TrimSuffix("no answer: "+e.Error, ": "))}
 	}
 	if e.Error != "" {
-		return append(e.Response.lines(), Plain("then: "+e.Error))
+		return append(e.Response.Lines(), Plain("then: "+e.Error))
 	}
-	return e.Response.lines()
+	return e.Response.Lines()
 }
 
 func timelineLines(steps []Step) []string {

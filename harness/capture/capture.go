@@ -19,6 +19,16 @@ import (
 	"github.com/hookgauge/hookgauge/reference/signature"
 )
 
+// Extension ends the name of a file that holds a request.
+const Extension = ".http"
+
+// IsRequest reports whether text starts with an HTTP request line, as what Format writes does.
+func IsRequest(text []byte) bool {
+	line, _, _ := bytes.Cut(bytes.TrimSpace(text), []byte("\n"))
+	words := bytes.SplitN(line, []byte(" "), 3)
+	return len(words) == 3 && httpguts.ValidHeaderFieldName(string(words[0])) && bytes.HasPrefix(words[2], []byte("HTTP/"))
+}
+
 // Parse reads a request: one line of the verifier protocol, or HTTP/1.1 text whose lines end in
 // LF or CR LF and whose request line may be left out. net/http would refuse much of what people
 // paste, and would hide a Content-Length that no longer fits the body.

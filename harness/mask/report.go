@@ -23,13 +23,14 @@ func (m *Masker) Report(report *reports.Report) {
 		}
 		if exchange := result.Exchange; exchange != nil {
 			m.each(&exchange.Error)
-			m.message(&exchange.Request)
-			m.message(exchange.Response)
+			m.Message(&exchange.Request)
+			m.Message(exchange.Response)
 		}
 	}
 }
 
-func (m *Masker) message(message *reports.Message) {
+// Message masks a request or an answer in place, and cuts it to a size that people read.
+func (m *Masker) Message(message *reports.Message) {
 	if message == nil {
 		return
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hookgauge/hookgauge/harness/capture"
 	"github.com/hookgauge/hookgauge/harness/config"
 	"github.com/hookgauge/hookgauge/reference/provider"
 )
@@ -65,12 +66,12 @@ func samplePaths(path string) ([]string, error) {
 	}
 	var paths []string
 	for _, entry := range entries {
-		if !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") && slices.Contains([]string{".json", ".form"}, strings.ToLower(filepath.Ext(entry.Name()))) {
+		if !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") && slices.Contains([]string{".json", ".form", capture.Extension}, strings.ToLower(filepath.Ext(entry.Name()))) {
 			paths = append(paths, filepath.Join(path, entry.Name()))
 		}
 	}
 	if len(paths) == 0 || len(paths) > maxSamples {
-		return nil, fmt.Errorf("%s holds %d .json or .form files; want 1 to %d sample events", path, len(paths), maxSamples)
+		return nil, fmt.Errorf("%s holds %d .json, .form or .http files; want 1 to %d sample events", path, len(paths), maxSamples)
 	}
 	return paths, nil
 }
@@ -80,9 +81,20 @@ func readSample(p *provider.Provider, path string) (Sample, error) {
 	if err != nil {
 		return Sample{}, err
 	}
-	template, err := p.Template(text)
-	if err != nil {
+	sample := Sample{Name: filepath.Base(path)}
+	if capture.IsRequest(text) {
+		captured, err := capture.Parse(text)
+		if err != nil {
+			return Sample{}, fmt.Errorf("%s: %w", path, err)
+		}
+		// Some providers say only in a header what kind of event the body is.
+		if kind := captured.Headers.Get(p.Event.Type.Header); kind != "" {
+			sample.Edit = func(event *provider.Event) { event.Headers.Set(p.Event.Type.Header, kind) }
+		}
+		text = captured.Body
+	}
+	if sample.Template, err = p.Template(text); err != nil {
 		return Sample{}, fmt.Errorf("%s: %w", path, err)
 	}
-	return Sample{Template: template, Name: filepath.Base(path)}, nil
+	return sample, nil
 }
