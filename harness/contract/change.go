@@ -29,6 +29,8 @@ type Change struct {
 
 	// site is the place in the selection, which unlike a JSON path tells branches apart.
 	site string
+	// round puts the later values of a long enum after every other change.
+	round int
 	// One of these says what to put there.
 	raw    string
 	absent bool
@@ -38,8 +40,11 @@ type Change struct {
 	branch   *branch
 }
 
-// maxChanges bounds the list for a selection near its own limit.
-const maxChanges = 20000
+const (
+	// maxChanges bounds the list for a selection near its own limit.
+	maxChanges     = 20000
+	valuesPerRound = 10
+)
 
 type changeList struct {
 	changes []Change
@@ -60,8 +65,8 @@ func (l *changeList) walk(s *shape, site string, at *place) {
 		l.add(Nulls, at, "null", Change{site: site, raw: "null"})
 	}
 	set := func(topic Topic, values ...string) {
-		for _, raw := range values {
-			l.add(topic, at, "set to "+raw, Change{site: site, raw: raw})
+		for i, raw := range values {
+			l.add(topic, at, "set to "+raw, Change{site: site, raw: raw, round: i / valuesPerRound})
 		}
 	}
 	switch s.form {

@@ -176,7 +176,7 @@ func (b *branch) typenameKey() string {
 // strangers counts the keys of an object that the branch does not have.
 func (b *branch) strangers(value gjson.Result) (n int) {
 	for key := range value.ForEach {
-		if _, known := b.index[key.Str]; !known {
+		if !b.selects(key.Str) {
 			n++
 		}
 	}

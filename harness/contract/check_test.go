@@ -177,7 +177,7 @@ func FuzzCheck(f *testing.F) {
 				NewWithT(t).Expect(v.Path).To(HavePrefix("$"))
 			}
 			if payloads, err := c.Payloads([]byte(body), nil); err == nil {
-				NewWithT(t).Expect(c.Check([]byte(payloads.Typical().Body))).To(BeEmpty())
+				NewWithT(t).Expect(c.Check([]byte(payloads.Typical().Body))).To(Or(BeEmpty(), HaveEach(HaveField("Kind", contract.Unrequested))))
 			}
 		}
 	})

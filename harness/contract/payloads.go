@@ -10,6 +10,8 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 	"pgregory.net/rapid"
+
+	"github.com/hookgauge/hookgauge/harness/config"
 )
 
 // Payload is a body that the contract allows. Its made-up ids are written as
@@ -18,7 +20,9 @@ type Payload struct {
 	Body string
 	// Changes says how it differs from the typical payload.
 	Changes string
-	// Guessed names the custom scalars whose format had to be guessed for it, beyond those of the typical payload.
+	// MadeUp is set if it holds text that neither the sample nor the contract supplied.
+	MadeUp bool
+	// Guessed names the custom scalars in it whose format is unknown.
 	Guessed string
 }
 
@@ -29,14 +33,13 @@ type Payloads struct {
 	sample   gjson.Result
 	changes  []Change
 	typical  Payload
-	trusted  []string // the guessed scalars of the typical payload
-	// eventSite and objectSite are the ID fields that carry the run's ids.
+	// eventSite and objectSite are the made-up fields that carry the run's ids.
 	eventSite, objectSite string
 }
 
-// Payloads prepares to make payloads. The typical one takes its values from the
-// sample body, which may be nil, and has made-up ones where that does not fit.
-// With `at`, each payload is put into the envelope body, which may be nil too.
+// Payloads prepares to make payloads. The typical one is the sample body, with
+// made-up values wherever that breaks the contract; keys that the contract does
+// not know stay. With `at`, each payload is put into the envelope body. Both may be nil.
 func (c *Contract) Payloads(sample, envelope []byte) (*Payloads, error) {
 	if c.root == nil {
 		return nil, errors.New("no payload can be made from this schema")
@@ -47,18 +50,30 @@ func (c *Contract) Payloads(sample, envelope []byte) (*Payloads, error) {
 	list.walk(c.root, "", top)
 	p.changes = list.changes
 
-	survey := &renderer{Payloads: p}
-	survey.value(c.root, p.sample, "", "")
-	slices.SortStableFunc(survey.ids, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
-	ids := append(survey.ids, "none", "none")
-	p.eventSite, p.objectSite, p.trusted = ids[0], ids[1], survey.guessed
+	p.placeIDs(string(sample) + p.enveloped("null"))
 
 	p.typical = p.with(nil)
-	if broken := c.Check([]byte(p.typical.Body)); len(broken) > 0 {
+	if broken := p.faults(p.typical.Body); len(broken) > 0 {
 		return nil, fmt.Errorf("no valid payload could be made, as %s; give a real one as `event`", broken[0])
 	}
 	return p, nil
 }
+
+// placeIDs gives the run's ids that are not in the known text yet to the made-up fields nearest the top.
+func (p *Payloads) placeIDs(known string) {
+	survey := &renderer{Payloads: p}
+	survey.value(p.contract.root, p.sample, "", "")
+	slices.SortStableFunc(survey.ids, byDepth)
+	sites := append(slices.Concat(survey.ids, survey.texts), "", "")
+	if !strings.Contains(known, config.EventID) {
+		p.eventSite, sites = sites[0], sites[1:]
+	}
+	if !strings.Contains(known, config.ObjectID) && slices.Contains(survey.ids, sites[0]) {
+		p.objectSite = sites[0]
+	}
+}
+
+func byDepth(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") }
 
 // Typical is the payload with no change: the sample, or else one with every field present.
 func (p *Payloads) Typical() Payload { return p.typical }
@@ -67,7 +82,7 @@ func (p *Payloads) Typical() Payload { return p.typical }
 // topic, those nearest the top first, and says whether that is all of them.
 func (p *Payloads) Each(topic Topic, limit int) (payloads []Payload, all bool) {
 	changes := p.of(topic)
-	slices.SortStableFunc(changes, func(a, b Change) int { return strings.Count(a.site, "/") - strings.Count(b.site, "/") })
+	slices.SortStableFunc(changes, func(a, b Change) int { return cmp.Or(a.round-b.round, byDepth(a.site, b.site)) })
 	seen := map[string]bool{p.typical.Body: true}
 	for _, change := range changes {
 		payload := p.with(changeSet{change})
@@ -104,15 +119,27 @@ func (p *Payloads) of(topics ...Topic) []Change {
 
 // valid sifts what is made from a JSON Schema's outline. A selection's payloads are valid as made.
 func (p *Payloads) valid(payload Payload) bool {
-	return p.contract.schema == nil || len(p.contract.Check([]byte(payload.Body))) == 0
+	return p.contract.schema == nil || len(p.faults(payload.Body)) == 0
+}
+
+func (p *Payloads) faults(body string) []Violation {
+	return withoutUnrequested(p.contract.Check([]byte(body)))
+}
+
+func withoutUnrequested(found []Violation) []Violation {
+	return slices.DeleteFunc(found, func(v Violation) bool { return v.Kind == Unrequested })
 }
 
 func (p *Payloads) with(changes changeSet) Payload {
 	r := &renderer{Payloads: p, changes: changes}
-	body := r.value(p.contract.root, p.sample, "", "")
-	if at := p.contract.at; at != "" {
-		body, _ = sjson.SetRaw(cmp.Or(string(p.envelope), "{}"), at, body) // a bad path fails the typical payload's check
+	body := p.enveloped(r.value(p.contract.root, p.sample, "", ""))
+	return Payload{Body: body, Changes: strings.Join(r.applied, " and "), MadeUp: r.madeUp, Guessed: strings.Join(r.guessed, ", ")}
+}
+
+func (p *Payloads) enveloped(payload string) string {
+	if p.contract.at == "" {
+		return payload
 	}
-	guessed := slices.DeleteFunc(r.guessed, func(name string) bool { return slices.Contains(p.trusted, name) })
-	return Payload{Body: body, Changes: strings.Join(r.applied, " and "), Guessed: strings.Join(guessed, ", ")}
+	body, _ := sjson.SetRaw(cmp.Or(string(p.envelope), "{}"), p.contract.at, payload) // a bad path fails the typical payload's check
+	return body
 }

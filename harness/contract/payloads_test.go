@@ -119,7 +119,7 @@ func TestEachChangeIsOffered(t *testing.T) {
 
 func TestSampleSuppliesTheValues(t *testing.T) {
 	g := NewWithT(t)
-	sample := edit(orderPaid, "order.lines", "[]")
+	sample := edit(edit(orderPaid, "order.lines", "[]"), "id", `"not selected"`)
 	payloads := payloadsOf(t, load(t, events()), sample)
 	nulls, _ := payloads.Each(contract.Nulls, 100)
 	lists, _ := payloads.Each(contract.Lists, 100)

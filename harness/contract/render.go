@@ -18,7 +18,9 @@ type renderer struct {
 
 	applied []string
 	guessed []string
-	ids     []string // the sites of made-up ids
+	madeUp  bool
+	// The sites of made-up ids and of made-up free text.
+	ids, texts []string
 }
 
 // value writes what goes at a site, given what the sample has there and the key that it is under.
@@ -47,7 +49,7 @@ func (r *renderer) note(change Change) {
 
 // fits reports whether the sample's value can stand. An outline is too rough to tell.
 func (r *renderer) fits(s *shape, sample gjson.Result) bool {
-	return r.contract.schema != nil || len(new(checker).check(s, sample, &place{})) == 0
+	return r.contract.schema != nil || len(withoutUnrequested(new(checker).check(s, sample, &place{}))) == 0
 }
 
 // list puts the changes inside a list into its first item.
@@ -106,7 +108,7 @@ func (r *renderer) object(s *shape, sample gjson.Result, site string, change Cha
 		}
 	}
 	for key, value := range sample.ForEach {
-		if _, listed := b.index[key.Str]; open && !listed {
+		if !b.selects(key.Str) && !usual.selects(key.Str) && key.Str != typenameKey {
 			members = append(members, key.Raw+":"+value.Get("@ugly").Raw)
 		}
 	}
@@ -119,10 +121,6 @@ func (r *renderer) scalar(s *shape, site, key string) string {
 		return s.values[0]
 	case s.example != "":
 		return s.example
-	case s.form == idForm || (s.form == stringForm && key == "id"):
-		return r.id(site)
-	case s.form == stringForm:
-		return cmp.Or(usualValue(key), `"text"`)
 	case s.form == intForm:
 		return "1"
 	case s.form == floatForm:
@@ -130,33 +128,50 @@ func (r *renderer) scalar(s *shape, site, key string) string {
 	case s.form == booleanForm:
 		return "false"
 	}
-	if s.custom != "" && !slices.Contains(r.guessed, s.custom) {
-		r.guessed = append(r.guessed, s.custom)
+	r.madeUp = true
+	switch {
+	case s.form == idForm || (s.form == stringForm && key == "id"):
+		// No other event or place has this id, in case the app keeps it unique.
+		r.ids = append(r.ids, site)
+		return cmp.Or(r.runID(site), fmt.Sprintf(`"${%s}-%d"`, config.ObjectID, len(r.ids)))
+	case s.custom != "":
+		return r.custom(s.custom, key)
+	case usualValue(key) != "":
+		return usualValue(key)
+	default:
+		r.texts = append(r.texts, site)
+		return cmp.Or(r.runID(site), fmt.Sprintf(`"text-%d"`, len(r.texts)))
 	}
-	switch strings.ToLower(s.custom) {
+}
+
+func (r *renderer) runID(site string) string {
+	switch site {
+	case "":
+		return ""
+	case r.eventSite:
+		return `"${` + config.EventID + `}"`
+	case r.objectSite:
+		return `"${` + config.ObjectID + `}"`
+	default:
+		return ""
+	}
+}
+
+// custom makes up a custom scalar from its name. Only a few names have one format everywhere.
+func (r *renderer) custom(name, key string) string {
+	folded := strings.ToLower(name)
+	if !slices.Contains([]string{"datetime", "date", "uuid", "url", "uri"}, folded) && !slices.Contains(r.guessed, name) {
+		r.guessed = append(r.guessed, name)
+	}
+	switch folded {
 	case "json", "jsonb", "jsonobject", "metadata", "genericscalar", "map":
 		return "{}"
 	case "jsonstring", "awsjson":
 		return `"{}"`
 	case "long", "bigint", "positiveint", "nonnegativeint", "minute", "hour", "day":
 		return "1"
-	case "time": // an instant in the Go servers, where the name is most common
-		return usualValue("datetime")
 	default:
-		return cmp.Or(usualValue(s.custom), usualValue(key), `"text"`)
-	}
-}
-
-// id makes up an id that no other event or place has, in case the app keeps it unique.
-func (r *renderer) id(site string) string {
-	r.ids = append(r.ids, site)
-	switch site {
-	case r.eventSite:
-		return `"${` + config.EventID + `}"`
-	case r.objectSite:
-		return `"${` + config.ObjectID + `}"`
-	default:
-		return fmt.Sprintf(`"${%s}-%d"`, config.ObjectID, len(r.ids))
+		return cmp.Or(usualValue(name), usualValue(key), `"text"`)
 	}
 }
 

@@ -73,6 +73,11 @@ func (b *branch) size() int {
 	return size
 }
 
+func (b *branch) selects(key string) bool {
+	_, selected := b.index[key]
+	return selected
+}
+
 func (b *branch) has(typeName string) bool { return slices.Contains(b.types, typeName) }
 
 // place is a position in a body. It is spelled out only when it is reported.

@@ -40,7 +40,7 @@ func (s *Scenario) findSpeaker() *Speaker {
 
 	accepted := make([]*Speaker, len(candidates))
 	s.Parallel(len(candidates), func(i int) {
-		speaker, err := newSpeaker(candidates[i], s.keys.Signing, &s.Config)
+		speaker, err := newSpeaker(candidates[i], s.keys.Signing, &s.Config, s.contract)
 		if err != nil || speaker.Scheme.Traits().SendsSecret {
 			return
 		}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/hookgauge/hookgauge/harness/config"
+	"github.com/hookgauge/hookgauge/harness/contract"
 	"github.com/hookgauge/hookgauge/reference/provider"
 	"github.com/hookgauge/hookgauge/reference/signature"
 )
@@ -24,10 +25,13 @@ type Speaker struct {
 	Stranger *signature.Signer
 	// Samples are the user's events, or the provider's own. The first is the baseline.
 	Samples []Sample
+	// Payloads makes events that the contract allows. It is nil without a contract.
+	Payloads *contract.Payloads
 	// HasKey is false if the user gave no secret, so that Signer is a stranger too.
 	HasKey bool
 
-	keys signature.Keys
+	keys     signature.Keys
+	contract *contract.Contract
 }
 
 // configuredSpeaker is the speaker that the configuration names, or generic until detection finds better.
@@ -51,14 +55,21 @@ func configuredSpeaker(cfg *config.Receiver) (*Speaker, error) {
 		}
 		key = keys.Signing
 	}
-	return newSpeaker(named, key, cfg)
+	promised, err := contract.Load(cfg.Contract)
+	if err != nil {
+		return nil, err
+	}
+	return newSpeaker(named, key, cfg, promised)
 }
 
-func newSpeaker(p *provider.Provider, key string, cfg *config.Receiver) (*Speaker, error) {
+func newSpeaker(p *provider.Provider, key string, cfg *config.Receiver, promised *contract.Contract) (*Speaker, error) {
 	p.VerifyToken = cmp.Or(cfg.VerifyToken, p.VerifyToken)
-	speaker := &Speaker{Provider: p, HasKey: key != ""}
+	speaker := &Speaker{Provider: p, HasKey: key != "", contract: promised}
 	var err error
 	if speaker.Samples, err = readSamples(p, cfg); err != nil {
+		return nil, err
+	}
+	if err := speaker.followContract(cfg); err != nil {
 		return nil, err
 	}
 	if speaker.HasKey {

@@ -23,6 +23,7 @@ func payloads(c *checks) {
 	unusableEvents(c)
 	awkwardValues(c)
 	batches(c)
+	contractPayloads(c)
 }
 
 // providerChanges are what a provider adds without notice.
