@@ -45,7 +45,7 @@ type Run struct {
 // Blank returns a run with no target behind it, which is enough to list the checks.
 func Blank() *Run {
 	generic := provider.MustLoad(provider.Generic)
-	speaker, err := newSpeaker(generic, "", &config.Receiver{})
+	speaker, err := newSpeaker(generic, "", &config.Receiver{}, nil)
 	if err != nil {
 		panic(err) // the built-in provider is tested
 	}
