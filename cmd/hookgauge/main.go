@@ -42,6 +42,7 @@ func rootCommand() *cobra.Command {
 	}
 	// One command a line.
 	root.AddCommand(
+		initCommand(),
 		receiverCommand(),
 		demoCommand(),
 		checksCommand(),

@@ -22,6 +22,8 @@ import (
 type targetFlags struct {
 	config, caFile string
 	headers        []string
+	// unwritten means that the configuration is about to be written, so none is read.
+	unwritten bool
 }
 
 func (f *targetFlags) register(cmd *cobra.Command) {
@@ -42,7 +44,7 @@ func (f *targetFlags) load(cmd *cobra.Command, section config.Section, masker *m
 	if empty != nil {
 		return nil, empty
 	}
-	if _, err := os.Stat(config.DefaultName); f.config == "" && errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(config.DefaultName); f.unwritten || f.config == "" && errors.Is(err, fs.ErrNotExist) {
 		return &config.File{}, nil
 	}
 	file, err := config.Load(cmp.Or(f.config, config.DefaultName), section, overridden...)

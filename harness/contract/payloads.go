@@ -59,17 +59,21 @@ func (c *Contract) Payloads(sample, envelope []byte) (*Payloads, error) {
 	return p, nil
 }
 
-// placeIDs gives the run's ids that are not in the known text yet to the made-up fields nearest the top.
+// placeIDs finds made-up fields for those of the run's ids that the known text lacks. An id at the
+// top is the event's. Otherwise the first id is the object's, and the event's goes where it can.
 func (p *Payloads) placeIDs(known string) {
 	survey := &renderer{Payloads: p}
 	survey.value(p.contract.root, p.sample, "", "")
-	slices.SortStableFunc(survey.ids, byDepth)
-	sites := append(slices.Concat(survey.ids, survey.texts), "", "")
-	if !strings.Contains(known, config.EventID) {
-		p.eventSite, sites = sites[0], sites[1:]
+	ids, needsEvent := survey.ids, !strings.Contains(known, config.EventID)
+	slices.SortStableFunc(ids, byDepth)
+	if needsEvent && len(ids) > 0 && byDepth(ids[0], fieldSite("", 0, 0)) == 0 {
+		p.eventSite, ids = ids[0], ids[1:]
 	}
-	if !strings.Contains(known, config.ObjectID) && slices.Contains(survey.ids, sites[0]) {
-		p.objectSite = sites[0]
+	if len(ids) > 0 && !strings.Contains(known, config.ObjectID) {
+		p.objectSite, ids = ids[0], ids[1:]
+	}
+	if needsEvent {
+		p.eventSite = cmp.Or(slices.Concat([]string{p.eventSite}, ids, survey.texts)...)
 	}
 }
 

@@ -102,8 +102,8 @@ func TestEachChangeIsOffered(t *testing.T) {
 	payloads := payloadsOf(t, load(t, events()), "")
 
 	g.Expect(payloads.Typical().Body).To(And(
-		HavePrefix(`{"issuedAt":"2026-01-02T03:04:05Z","order":{"id":"${HOOKGAUGE_EVENT_ID}"`),
-		ContainSubstring(`"buyer":{"id":"${HOOKGAUGE_OBJECT_ID}","email":"test@example.com"`)))
+		HavePrefix(`{"issuedAt":"2026-01-02T03:04:05Z","order":{"id":"${HOOKGAUGE_OBJECT_ID}"`),
+		ContainSubstring(`"buyer":{"id":"${HOOKGAUGE_EVENT_ID}","email":"test@example.com"`)))
 	g.Expect(changesOf(payloads, contract.Nulls)).To(ConsistOf(
 		"$.issuedAt null", "$.order null", "$.order.buyer null", "$.order.buyer.email null", "$.order.payment null", "$.order.tags null",
 		"$.order.tags[0] null", "$.order.tags[0][0] null", "$.order.lines[0].weight null", "$.order.related[0].email null"))

@@ -15,6 +15,7 @@ import (
 	"sync/atomic"
 
 	"github.com/hookgauge/hookgauge/harness/config"
+	"github.com/hookgauge/hookgauge/harness/contract"
 	"github.com/hookgauge/hookgauge/harness/control"
 	"github.com/hookgauge/hookgauge/harness/scene"
 	"github.com/hookgauge/hookgauge/harness/scripted"
@@ -39,6 +40,8 @@ type Run struct {
 	Traits   Traits
 	// Baseline holds the first events, which were delivered before any scenario began.
 	Baseline []Delivery
+	// Contract is what payloads are held against, if one was given.
+	Contract *contract.Contract
 
 	controls controls
 	route    target.Route
@@ -88,6 +91,9 @@ func Open(ctx context.Context, options Options, settings scene.Settings) (*Run, 
 }
 
 func (r *Run) open(ctx context.Context) (err error) {
+	if r.Contract, err = contract.Load(r.Config.Contract); err != nil {
+		return err
+	}
 	if r.route, err = target.RouteFrom(ctx, r.Config.Start, r.Config.Listen); err != nil {
 		return err
 	}

@@ -41,6 +41,7 @@ func Specs(checks *check.Suite, run *sender.Run) {
 	s.deadLetters()
 	s.durability()
 	s.guard()
+	s.contract()
 }
 
 type suite struct {
