@@ -19,6 +19,8 @@ type Traffic struct {
 	Events     int     `json:"events"`
 	Duplicates int     `json:"duplicates"`
 	Forgeries  int     `json:"forgeries"`
+	// Acknowledged counts the Events that got a 2xx.
+	Acknowledged int `json:"acknowledged"`
 	// Unsent counts the requests that were due at Rate but never had a free connection.
 	Unsent int `json:"unsent,omitempty"`
 	// Resent counts the requests that went again because the target had closed a kept connection.
@@ -52,7 +54,6 @@ type Interval struct {
 
 // Reconciliation sets acknowledged events against their effects.
 type Reconciliation struct {
-	Acknowledged int `json:"acknowledged"`
 	// Checked is how many of them were looked up: all, or a sample. Processed and Lost add up to it.
 	Checked   int `json:"checked"`
 	Processed int `json:"processed"`
@@ -90,11 +91,11 @@ func (t *Traffic) facts() []fact {
 	}
 	if e := t.Effects; e != nil {
 		sample := ""
-		if e.Checked < e.Acknowledged {
+		if e.Checked < t.Acknowledged {
 			sample = fmt.Sprintf("of %d looked up, ", e.Checked)
 		}
 		facts = append(facts, fact{"effects", fmt.Sprintf("%d acknowledged; %s%d processed, %d lost, %d doubled",
-			e.Acknowledged, sample, e.Processed, e.Lost, e.Doubled)})
+			t.Acknowledged, sample, e.Processed, e.Lost, e.Doubled)})
 	}
 	return facts
 }

@@ -66,10 +66,10 @@ func loaded() *reports.Report {
 	r := run(result("load/ack/deadline", reports.Pass))
 	r.Role = reports.Load
 	r.Traffic = &reports.Traffic{
-		Rate: 500, Connections: 8, Seconds: 3, Requests: 1500, Events: 1500, PerSecond: 500, Answers: map[string]int{"200": 1500},
+		Rate: 500, Connections: 8, Seconds: 3, Requests: 1500, Events: 1500, Acknowledged: 1500, PerSecond: 500, Answers: map[string]int{"200": 1500},
 		Latency: reports.Percentiles{P50: 0.004, P99: 0.4, Max: 0.5}, Deadline: 3,
 		Series:  []reports.Interval{{At: 1, PerSecond: 500, P50: 0.004, P99: 0.02}, {At: 2, PerSecond: 410, P50: 0.1, P99: 0.4}, {At: 3, PerSecond: 590}},
-		Effects: &reports.Reconciliation{Acknowledged: 1500, Checked: 1500, Processed: 1500},
+		Effects: &reports.Reconciliation{Checked: 1500, Processed: 1500},
 	}
 	return r
 }

@@ -130,9 +130,10 @@ func TestACorrectReceiverPassesAndIsReconciled(t *testing.T) {
 	g.Expect(unmet(report)).To(BeEmpty())
 	traffic := report.Traffic
 	g.Expect(traffic.Requests).To(Equal(100))
+	g.Expect(traffic.Acknowledged).To(Equal(traffic.Events))
 	g.Expect(traffic.Duplicates).To(BeNumerically(">", 0))
 	g.Expect(traffic.Answers).To(Equal(map[string]int{"200": 90, "401": 10}))
-	g.Expect(*traffic.Effects).To(Equal(reports.Reconciliation{Acknowledged: traffic.Events, Checked: traffic.Events, Processed: traffic.Events}))
+	g.Expect(*traffic.Effects).To(Equal(reports.Reconciliation{Checked: traffic.Events, Processed: traffic.Events}))
 }
 
 func TestEachFaultIsCaughtAndNothingElse(t *testing.T) {

@@ -148,7 +148,7 @@ func (m *meter) traffic() *reports.Traffic {
 	at := func(p float64) float64 { return percentile(m.whole, p) }
 	return &reports.Traffic{
 		Requests: m.requests, Events: m.sent(fresh), Duplicates: m.sent(duplicate), Forgeries: m.sent(forgery),
-		Answers: answers, Series: m.series, Deadline: m.deadline.Seconds(),
+		Acknowledged: m.seen[fresh][accepted].count, Answers: answers, Series: m.series, Deadline: m.deadline.Seconds(),
 		Latency: reports.Percentiles{P50: at(50), P90: at(90), P99: at(99), P999: at(99.9), Max: at(100)},
 	}
 }

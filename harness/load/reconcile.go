@@ -69,7 +69,7 @@ func (g *generator) reconcile() findings {
 	g.look(events, time.Time{})
 
 	once := max(g.Scenario.Baseline.Once, 1)
-	found := findings{totals: &reports.Reconciliation{Acknowledged: g.meter.seen[fresh][accepted].count}}
+	found := findings{totals: &reports.Reconciliation{}}
 	for _, f := range events {
 		switch {
 		case f.forged && f.effects > 0:
