@@ -9,12 +9,14 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/hookgauge/hookgauge/reports"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"modernc.org/sqlite"
 
 	"github.com/hookgauge/hookgauge/harness/config"
 	"github.com/hookgauge/hookgauge/reference/provider"
@@ -138,6 +140,10 @@ func (f *serviceFlags) operatorSite(ctx context.Context, address string, handler
 }
 
 func (f *serviceFlags) serve(ctx context.Context, worker service.Worker, sites ...service.Site) error {
+	_, _ = sqlite.Fdatasync(true) // as durable as fsync and quicker, where the system has it
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(300) // the heap is a few megabytes, so the default would collect all the time
+	}
 	for i, site := range sites {
 		sites[i].Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Server", referenceName)

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"time"
 )
 
 const (
 	maxLanesPerBatch = 64
+	renewalGap       = 20 * time.Millisecond
 	// A job whose lease has run out scatterAfter times in a row may be what kills
 	// the process. It and the jobs that died with it are spread out in time, so
 	// that the culprit alone reaches maxCrashes and the dead letters.
@@ -95,10 +97,12 @@ func (b *batch) renewLeases(ctx context.Context) error {
 	if b.now < b.renewAt {
 		return nil
 	}
-	for r := range b.running {
-		renewal := &change{row: r, to: r.state}
-		renewal.to.due = b.leaseEnd()
-		b.renewals = append(b.renewals, renewal)
+	for r, run := range b.running {
+		if run.renewAt <= b.now {
+			renewal := &change{row: r, to: r.state}
+			renewal.to.due = b.leaseEnd()
+			b.renewals = append(b.renewals, renewal)
+		}
 	}
 	return b.apply(ctx, b.renewals)
 }
@@ -174,23 +178,39 @@ func (b *batch) committed() {
 		b.options.Logger.Warn("dead letter", "id", alert.ID, "attempts", alert.Attempts, "reason", alert.Reason)
 	}
 	clear(b.finished)
-	b.finished, b.flushAt = b.finished[:0], never
+	b.finished, b.released, b.flushAt = b.finished[:0], 0, never
 
 	for _, renewal := range b.renewals {
-		if !renewal.applied {
-			b.running[renewal.row]() // another process has taken the job over
+		run := b.running[renewal.row]
+		if run.renewAt = b.nextRenewal(); !renewal.applied {
+			run.cancel() // another process has taken the job over
 		}
 	}
-	if b.now >= b.renewAt {
-		b.renewAt = never
-	}
 	for _, r := range b.claimed {
-		b.running[r] = b.start(r)
+		b.running[r] = &run{cancel: b.start(r), renewAt: b.nextRenewal()}
 	}
-	if len(b.running) > 0 {
-		b.renewAt = min(b.renewAt, b.now+b.options.Lease.Microseconds()/4)
-	} else {
-		b.renewAt = never
-	}
+	b.planRenewals()
 	b.counts.running.Store(int64(len(b.running)))
+}
+
+// nextRenewal is random, so that thousands of jobs that began together do not hold
+// up one commit with their renewals.
+func (b *batch) nextRenewal() micros {
+	lease := b.options.Lease.Microseconds()
+	return b.now + lease/8 + rand.Int64N(lease/4)
+}
+
+// planRenewals sets when to look for leases to renew: in time for each, but not so
+// often that they get a commit apiece.
+func (b *batch) planRenewals() {
+	lease := b.options.Lease.Microseconds()
+	if b.now >= b.renewAt || len(b.running) == 0 {
+		b.renewAt = never
+		for _, run := range b.running {
+			b.renewAt = min(b.renewAt, run.renewAt)
+		}
+		b.renewAt = max(b.renewAt, b.now+min(lease/8, renewalGap.Microseconds()))
+	} else if len(b.claimed) > 0 {
+		b.renewAt = min(b.renewAt, b.now+lease/8)
+	}
 }

@@ -18,7 +18,8 @@ type lane struct {
 	key       string
 	due       micros // no job of the key is known to be due before this
 	notBefore micros // when its rate limit or a pause lets the next job start
-	running   int
+	running   int    // workers taken
+	ended     int    // of those, the ones whose result waits for the next commit
 }
 
 // lanes shares the workers out among keys.

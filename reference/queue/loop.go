@@ -20,16 +20,23 @@ const (
 type loop struct {
 	*Queue
 	lanes    lanes
-	running  map[*row]context.CancelFunc
+	running  map[*row]*run
 	waiting  []*request
 	finished []result // kept until they have been written
+	released int      // how many of finished have given up their workers
 	flushAt  micros   // when to write finished at the latest
 	renewAt  micros
 	failing  bool
 }
 
+// run is an attempt under way.
+type run struct {
+	cancel  context.CancelFunc
+	renewAt micros
+}
+
 func newLoop(q *Queue) *loop {
-	l := &loop{Queue: q, running: map[*row]context.CancelFunc{}, flushAt: never, renewAt: never}
+	l := &loop{Queue: q, running: map[*row]*run{}, flushAt: never, renewAt: never}
 	l.lanes = lanes{byKey: map[string]*lane{}, limit: q.limit}
 	if q.handler != nil {
 		l.lanes.workers = q.options.Workers
@@ -47,7 +54,7 @@ func (q *Queue) limit(key string) Limit {
 	return q.options.Limit(key)
 }
 
-func (l *loop) run() {
+func (l *loop) serve() {
 	defer close(l.loopEnded)
 	requests, closing, abandoned := l.requests, l.closing, l.work.Done()
 	var giveUp <-chan time.Time
@@ -98,13 +105,17 @@ func (l *loop) gather(requests <-chan *request) {
 func (l *loop) collect(r result) {
 	now := l.db.now()
 	delete(l.running, r.row)
-	l.lanes.release(r.row.Key)
+	lane := l.lanes.get(r.row.Key)
 	if r.advice.wholeKey {
-		lane := l.lanes.get(r.row.Key)
 		lane.notBefore = max(lane.notBefore, now+min(r.advice.wait, time.Minute).Microseconds())
 	}
 	l.finished = append(l.finished, r)
 	l.flushAt = min(l.flushAt, now+resultDelay.Microseconds())
+	// A backlog is refilled half its workers at a time: often enough to keep them
+	// busy, and seldom enough that commits do not take the time from them.
+	if lane.ended++; lane.due <= now && 2*lane.ended >= lane.running {
+		l.flushAt = now
+	}
 }
 
 // sleep is how long there is nothing to write, unless a request or result comes.
@@ -117,6 +128,12 @@ func (l *loop) sleep() time.Duration {
 // commit writes all that is pending, then answers those who wait and starts the
 // jobs that were claimed.
 func (l *loop) commit() {
+	for _, r := range l.finished[l.released:] {
+		l.lanes.get(r.row.Key).ended--
+		l.lanes.release(r.row.Key)
+	}
+	l.released = len(l.finished)
+
 	err := l.write(l.waiting)
 	for _, r := range l.waiting {
 		r.done <- err

@@ -55,7 +55,7 @@ func New(db *DB, handler Handler, options Options) (*Queue, error) {
 	q.closing, q.close = open.Done(), stop
 	q.work, q.abandon = context.WithCancel(context.Background())
 
-	go newLoop(q).run()
+	go newLoop(q).serve()
 	q.background.Go(func() { q.keepTidy(open) })
 	if handler != nil {
 		q.background.Go(func() { q.keepDiscovering(open) })

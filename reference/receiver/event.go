@@ -2,8 +2,8 @@ package receiver
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
+	"net/url"
 
 	"github.com/hookgauge/hookgauge/reference/queue"
 )
@@ -12,7 +12,7 @@ import (
 type Event struct {
 	// ID is the provider's id of the event. A hash stands in for one that is
 	// missing, very long or not printable.
-	ID string `json:"-"`
+	ID string `json:"id"`
 	// Key is the same on every run of this event and differs between events. Use it
 	// as the idempotency key of whatever the event causes.
 	Key  string `json:"key"`
@@ -35,15 +35,31 @@ func (handle Handler) forQueue() queue.Handler {
 		return nil
 	}
 	return func(ctx context.Context, attempt *queue.Attempt) error {
-		event := Event{ID: attempt.ID, Body: attempt.Body, Attempt: attempt.Number}
-		if err := json.Unmarshal(attempt.Meta, &event); err != nil {
+		meta, err := url.ParseQuery(string(attempt.Meta))
+		if err != nil {
 			return queue.Permanent(fmt.Errorf("the stored event is damaged: %w", err))
+		}
+		event := Event{
+			ID: attempt.ID, Key: meta.Get("key"), Type: meta.Get("type"),
+			Headers: make(map[string]string, len(meta)), Body: attempt.Body, Attempt: attempt.Number,
+		}
+		for name, values := range meta {
+			if name != "key" && name != "type" {
+				event.Headers[name] = values[0]
+			}
 		}
 		return handle(ctx, event)
 	}
 }
 
+// job stores the event's details as a form, which keeps any bytes and is quick to
+// read. Header names are capitalised, so none is "key" or "type".
 func (e Event) job(dedup []string) queue.Job {
-	meta, _ := json.Marshal(e) // strings always marshal
-	return queue.Job{ID: e.ID, Dedup: dedup, Meta: meta, Body: e.Body}
+	meta := make(url.Values, len(e.Headers)+2)
+	meta.Set("key", e.Key)
+	meta.Set("type", e.Type)
+	for name, value := range e.Headers {
+		meta.Set(name, value)
+	}
+	return queue.Job{ID: e.ID, Dedup: dedup, Meta: []byte(meta.Encode()), Body: e.Body}
 }

@@ -47,18 +47,16 @@ func Forward(target string, extra http.Header) (Handler, error) {
 
 // Print returns a handler that writes each event to w as one line of JSON.
 func Print(w io.Writer) Handler {
-	type line struct {
-		ID string `json:"id"`
-		Event
-		service.Payload
-	}
 	var mu sync.Mutex
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
 	return func(_ context.Context, event Event) error {
-		payload := service.PayloadOf(event.Body)
+		details, err := json.Marshal(event)
+		if err != nil {
+			return err
+		}
+		line := append(service.WithPayload(details, event.Body), '\n')
 		mu.Lock()
 		defer mu.Unlock()
-		return encoder.Encode(line{event.ID, event, payload})
+		_, err = w.Write(line)
+		return err
 	}
 }

@@ -16,7 +16,7 @@ import (
 // deliver makes one attempt, with the endpoint's settings as they are now.
 func (s *Sender) deliver(ctx context.Context, attempt *queue.Attempt) error {
 	<-s.ready
-	endpoint, err := s.endpoints.find(ctx, attempt.Key)
+	endpoint, err := s.endpoints.recent(ctx, attempt.Key)
 	switch {
 	case errors.Is(err, ErrNoEndpoint):
 		attempt.Note = "dropped: the endpoint was deleted"
@@ -50,7 +50,7 @@ func (s *Sender) deliver(ctx context.Context, attempt *queue.Attempt) error {
 
 func (s *Sender) sign(endpoint *record, attempt *queue.Attempt) (*signature.Request, error) {
 	p, now := s.config.Provider, time.Now()
-	signer, err := signature.NewSigner(p.Signature, endpoint.secrets(now)...)
+	signer, err := endpoint.signerAt(now, p.Signature)
 	if err != nil {
 		return nil, err
 	}
@@ -61,4 +61,22 @@ func (s *Sender) sign(endpoint *record, attempt *queue.Attempt) (*signature.Requ
 		request.Headers.Set(name, string(attempt.Meta))
 	}
 	return request, signer.Sign(request, now)
+}
+
+// signer is kept between attempts, since reading a key costs more than signing with it.
+type signer struct {
+	*signature.Signer
+	keys int // how many it has, which falls as retired ones run out
+}
+
+func (r *record) signerAt(now time.Time, scheme *signature.Scheme) (*signature.Signer, error) {
+	secrets := r.secrets(now)
+	if kept := r.signer.Load(); kept != nil && kept.keys == len(secrets) {
+		return kept.Signer, nil
+	}
+	made, err := signature.NewSigner(scheme, secrets...)
+	if err == nil {
+		r.signer.Store(&signer{made, len(secrets)})
+	}
+	return made, err
 }

@@ -35,6 +35,8 @@ type record struct {
 	Secret  string          `json:"secret"`
 	Retired []retiredSecret `json:"retired,omitempty"` // newest first
 	Updated time.Time       `json:"updated_at"`
+
+	signer atomic.Pointer[signer]
 }
 
 // retiredSecret still signs for a while after a rotation.
@@ -43,46 +45,72 @@ type retiredSecret struct {
 	Until  time.Time `json:"until"`
 }
 
+// staleness is how old a copy of an endpoint may be when an event is sent by it.
+// A change made in this process is seen at once.
+const staleness = 50 * time.Millisecond
+
 // directory is this process's copy of the endpoints.
 type directory struct {
 	db *queue.DB
 
-	mu      sync.RWMutex
-	records map[string]*record
+	mu       sync.RWMutex
+	records  map[string]*record
+	revision int64
+	asOf     time.Time // when the last complete read began
+	changed  time.Time // when this process last changed an endpoint
+	next     *read     // the read that callers are waiting to have begun
+	reading  sync.Mutex
+}
 
-	turn      chan struct{} // held while reading the database; guards revision and completed
-	revision  int64
-	begun     atomic.Int64 // how many reads have begun
-	completed int64        // the number of the last one that succeeded
+// read is one catching-up with the database.
+type read struct {
+	done chan struct{}
+	err  error
 }
 
 func openDirectory(ctx context.Context, db *queue.DB) (*directory, error) {
 	if err := db.Migrate(ctx, "sender", migrations); err != nil {
 		return nil, err
 	}
-	d := &directory{db: db, records: map[string]*record{}, turn: make(chan struct{}, 1)}
+	d := &directory{db: db, records: map[string]*record{}}
 	return d, d.refresh(ctx)
 }
 
 // refresh brings in every change that any process made before the call. Callers
 // that wait together share one read.
 func (d *directory) refresh(ctx context.Context) error {
-	tooEarly := d.begun.Load()
+	d.mu.Lock()
+	if d.next == nil {
+		d.next = &read{done: make(chan struct{})}
+		go d.catchUp(context.WithoutCancel(ctx), d.next)
+	}
+	r := d.next
+	d.mu.Unlock()
 	select {
-	case d.turn <- struct{}{}:
-		defer func() { <-d.turn }()
+	case <-r.done:
+		return r.err
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	if d.completed > tooEarly {
-		return nil
+}
+
+func (d *directory) catchUp(ctx context.Context, r *read) {
+	defer close(r.done)
+	d.reading.Lock()
+	defer d.reading.Unlock()
+	d.mu.Lock()
+	d.next = nil
+	began, since := time.Now(), d.revision
+	d.mu.Unlock()
+
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	r.err = d.db.Query(ctx, d.absorb, `SELECT id, revision, record FROM hookgauge_endpoints WHERE revision > $1 ORDER BY revision`, since)
+	if r.err == nil {
+		d.mu.Lock()
+		d.asOf = began
+		d.mu.Unlock()
 	}
-	number := d.begun.Add(1)
-	err := d.db.Query(ctx, d.absorb, `SELECT id, revision, record FROM hookgauge_endpoints WHERE revision > $1 ORDER BY revision`, d.revision)
-	if err == nil {
-		d.completed = number
-	}
-	return err
 }
 
 func (d *directory) absorb(rows *sql.Rows) error {
@@ -112,6 +140,18 @@ func (d *directory) cached(id string) *record {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
 	return d.records[id]
+}
+
+// recent is find for the busy paths. It skips the database while the copy is fresh,
+// unless the copy would have an event dropped or refused.
+func (d *directory) recent(ctx context.Context, id string) (*record, error) {
+	d.mu.RLock()
+	r, fresh := d.records[id], d.asOf.After(d.changed) && time.Since(d.asOf) < staleness
+	d.mu.RUnlock()
+	if fresh && r != nil && r.Disabled == "" {
+		return r, nil
+	}
+	return d.find(ctx, id)
 }
 
 func (d *directory) find(ctx context.Context, id string) (*record, error) {
@@ -152,6 +192,11 @@ func write(ctx context.Context, tx *sql.Tx, id string, revision int64, r *record
 // revise runs work as the next revision. Taking the number locks its row, so
 // revisions become visible in order.
 func (d *directory) revise(ctx context.Context, work func(ctx context.Context, tx *sql.Tx, revision int64) error) error {
+	defer func() {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.changed = time.Now()
+	}()
 	return d.db.Transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		var revision int64
 		if err := tx.QueryRowContext(ctx, `UPDATE hookgauge_endpoint_revision SET latest = latest + 1 RETURNING latest`).Scan(&revision); err != nil {

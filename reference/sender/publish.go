@@ -75,7 +75,7 @@ func (s *Sender) Publish(ctx context.Context, event Event) (Receipt, error) {
 
 func (s *Sender) audience(ctx context.Context, event Event) ([]*record, error) {
 	if event.Endpoint != "" {
-		r, err := s.endpoints.find(ctx, event.Endpoint)
+		r, err := s.endpoints.recent(ctx, event.Endpoint)
 		return []*record{r}, err
 	}
 	all, err := s.endpoints.all(ctx)

@@ -1,8 +1,9 @@
 package service
 
 import (
-	"bufio"
+	"bytes"
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,33 +11,31 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
-	"strings"
 	"time"
 	"unicode/utf8"
 
 	"github.com/hookgauge/hookgauge/reference/queue"
 )
 
-// Payload is a body as it appears inside JSON. Exactly one field is set.
-type Payload struct {
-	JSON   json.RawMessage `json:"payload,omitempty"`
-	Text   string          `json:"payload_text,omitempty"`
-	Base64 []byte          `json:"payload_base64,omitempty"`
-}
-
-// PayloadOf picks the most readable form that can hold body.
-func PayloadOf(body []byte) Payload {
-	switch {
-	case !utf8.Valid(body):
-		return Payload{Base64: body}
-	case json.Valid(body):
-		return Payload{JSON: body}
+// WithPayload adds a body to a JSON object, in the most readable form that can
+// hold it: as "payload" if it is JSON, or else "payload_text" or "payload_base64".
+func WithPayload(object, body []byte) []byte {
+	open := object[:len(object)-1]
+	name, quoted := "payload_base64", base64.StdEncoding.EncodeToString
+	if utf8.Valid(body) {
+		joined := bytes.NewBuffer(make([]byte, 0, len(object)+len(body)+16))
+		fmt.Fprintf(joined, `%s,"payload":`, open)
+		if json.Compact(joined, body) == nil {
+			return append(joined.Bytes(), '}')
+		}
+		name, quoted = "payload_text", func(text []byte) string { return string(text) }
 	}
-	return Payload{Text: string(body)}
+	value, _ := json.Marshal(quoted(body)) // a string always marshals
+	return fmt.Appendf(nil, `%s,%q:%s}`, open, name, value)
 }
 
-// DeadLetter is a dead letter as operators see it.
-type DeadLetter struct {
+// deadLetter is a dead letter as operators see it.
+type deadLetter struct {
 	ID       string    `json:"id"`
 	Queue    string    `json:"queue"`
 	Endpoint string    `json:"endpoint,omitempty"`
@@ -45,15 +44,18 @@ type DeadLetter struct {
 	Created  time.Time `json:"created_at"`
 	Died     time.Time `json:"died_at"`
 	Cursor   int64     `json:"cursor"`
-	Payload
 }
 
-// deadLetterPage returns the next page of dead letters. Large payloads make a page
-// shorter than size, so only an empty page is the last.
-func deadLetterPage(ctx context.Context, db *queue.DB, filter queue.Filter, size int) ([]DeadLetter, error) {
-	page, room, errFull := []DeadLetter{}, 32<<20, errors.New("full")
-	err := db.DeadLetters(ctx, filter, size, func(d queue.DeadLetter) error {
-		page = append(page, DeadLetter{d.ID, d.Queue, d.Key, d.Attempts, d.Error, d.Created, d.Died, d.Seq, PayloadOf(d.Body)})
+// deadLetterPage returns the next dead letters as JSON objects, and the cursor of the
+// last. Large payloads make a page shorter than size, so only an empty one is the last.
+func deadLetterPage(ctx context.Context, db *queue.DB, filter queue.Filter, size int) (page [][]byte, cursor int64, err error) {
+	room, errFull := 32<<20, errors.New("full")
+	err = db.DeadLetters(ctx, filter, size, func(d queue.DeadLetter) error {
+		details, err := json.Marshal(deadLetter{d.ID, d.Queue, d.Key, d.Attempts, d.Error, d.Created, d.Died, d.Seq})
+		if err != nil {
+			return err
+		}
+		page, cursor = append(page, WithPayload(details, d.Body)), d.Seq
 		if room -= len(d.Body); room < 0 {
 			return errFull
 		}
@@ -62,33 +64,26 @@ func deadLetterPage(ctx context.Context, db *queue.DB, filter queue.Filter, size
 	if errors.Is(err, errFull) {
 		err = nil
 	}
-	return page, err
+	return page, cursor, err
 }
 
 // PrintDeadLetters writes every matching dead letter as a JSON list, one to a line.
 func PrintDeadLetters(ctx context.Context, w io.Writer, db *queue.DB, filter queue.Filter) error {
-	out := bufio.NewWriter(w)
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
-	separator := "["
+	before, end := "[\n", "[]\n"
 	for {
-		page, err := deadLetterPage(ctx, db, filter, 1000)
+		page, cursor, err := deadLetterPage(ctx, db, filter, 1000)
 		if err != nil {
 			return err
 		}
 		if len(page) == 0 {
-			break
+			_, err = io.WriteString(w, end)
+			return err
 		}
-		for _, letter := range page {
-			fmt.Fprint(out, separator)
-			if err := encoder.Encode(letter); err != nil {
-				return err
-			}
-			separator, filter.After = ",", letter.Cursor
+		if _, err := fmt.Fprintf(w, "%s%s", before, bytes.Join(page, []byte(",\n"))); err != nil {
+			return err
 		}
+		before, end, filter.After = ",\n", "\n]\n", cursor
 	}
-	fmt.Fprintln(out, strings.TrimPrefix(separator, ",")+"]")
-	return out.Flush()
 }
 
 // deadLetterAPI serves the dead letters of one queue.
@@ -138,12 +133,13 @@ func (api deadLetterAPI) list(w http.ResponseWriter, r *http.Request) {
 	if !ok {
 		return
 	}
-	page, err := deadLetterPage(r.Context(), api.db, filter, size)
+	page, _, err := deadLetterPage(r.Context(), api.db, filter, size)
 	if err != nil {
 		Unavailable(w, err)
 		return
 	}
-	Answer(w, http.StatusOK, page)
+	startJSON(w, http.StatusOK)
+	fmt.Fprintf(w, "[%s]\n", bytes.Join(page, []byte(",")))
 }
 
 // change serves an action on dead letters, and answers {outcome: count}.

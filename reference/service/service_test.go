@@ -85,6 +85,16 @@ func TestTheStatusDecidesWhateverTheBodyDoes(t *testing.T) {
 	}
 }
 
+func ExampleWithPayload() {
+	for _, body := range []string{"{\n  \"a\": 1\n}", "a=1", "\xff"} {
+		fmt.Printf("%s\n", service.WithPayload([]byte(`{"id":"e"}`), []byte(body)))
+	}
+	// Output:
+	// {"id":"e","payload":{"a":1}}
+	// {"id":"e","payload_text":"a=1"}
+	// {"id":"e","payload_base64":"/w=="}
+}
+
 func ExampleRetryAfter() {
 	now := time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC)
 	for _, value := range []string{"3", "Tue, 01 Jan 2030 00:01:00 GMT", "Mon, 01 Jan 2029 00:00:00 GMT", "-1", "soon", "99999999999999999999"} {
