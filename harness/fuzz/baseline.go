@@ -44,9 +44,28 @@ func (c *campaign) checkBaseline(ctx context.Context) error {
 
 var errNoDifference = errors.New("the mistake makes no difference")
 
+// takesSecretFromCase reports whether the verifier uses the secret that each case tells it, as
+// opposed to one of its own. It tries a few, since the verifier may fail on some.
+func (c *campaign) takesSecretFromCase(ctx context.Context) (bool, error) {
+	if c.live || c.traits.Asymmetric {
+		return false, nil
+	}
+	for range tries {
+		keys, err := generateKeyring(c.scheme)
+		if err != nil {
+			return false, err
+		}
+		answer, err := c.trySigned(ctx, keys, keys.signer.Sign)
+		if err != nil || answer.Outcome == Accepted || answer.Costly {
+			return answer.Outcome == Accepted, err
+		}
+	}
+	return false, nil
+}
+
 // trySigned sends one fresh event.
 func (c *campaign) trySigned(ctx context.Context, keys *keyring, sign func(*signature.Request, time.Time) error) (Answer, error) {
-	r := c.template.New().Request(c.url, 1)
+	r := c.newEvent().Request(c.url, 1)
 	if err := sign(r, time.Now()); err != nil {
 		return Answer{}, err
 	}

@@ -74,7 +74,7 @@ func (g *grammar) make(r recipe) (trial, error) {
 }
 
 func (g *grammar) signDraft(r recipe) (*draft, []*twist, error) {
-	d := &draft{grammar: g, now: time.Now(), keys: g.own, event: g.template.New()}
+	d := &draft{grammar: g, now: time.Now(), keys: g.own, event: g.newEvent()}
 	d.timestamp = g.scheme.FormatTime(d.now)
 	d.sign = func(r *signature.Request) error { return d.keys.signer.SignText(r, d.timestamp) }
 	applied := d.apply(r, onKeys, make([]*twist, 0, len(r)))

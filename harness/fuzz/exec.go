@@ -16,7 +16,6 @@ import (
 )
 
 const (
-	answerTimeout = 5 * time.Second
 	// startTimeout is added for the first answer of a process, which may have to be compiled.
 	startTimeout = 25 * time.Second
 	maxAnswer    = 1 << 20
@@ -33,6 +32,13 @@ type Command struct {
 	startup time.Duration
 }
 
+// RunCommand fuzzes the verifier that a shell command starts.
+func RunCommand(ctx context.Context, o Options, script string) (*Result, error) {
+	command := &Command{Script: script}
+	result, err := Run(ctx, o, command)
+	return result, errors.Join(err, command.Close())
+}
+
 // verifierProcess is one start of a Command.
 type verifierProcess struct {
 	group  *process.Group
@@ -44,6 +50,9 @@ type verifierProcess struct {
 	started time.Time
 	warm    bool
 }
+
+// String implements Target.
+func (c *Command) String() string { return c.Script }
 
 // URL implements Target.
 func (*Command) URL() string { return "" }
@@ -114,7 +123,7 @@ func (c *Command) Judge(ctx context.Context, cases []provider.Case) (answers []A
 	select {
 	case <-written:
 		return answers, nil
-	case <-time.After(answerTimeout):
+	case <-time.After(AnswerTimeout):
 		return nil, errors.Join(errors.New("the command answers without reading its input"), c.Close())
 	}
 }
@@ -132,7 +141,7 @@ func (p *verifierProcess) write(cases []provider.Case) {
 }
 
 func (c *Command) read(ctx context.Context, timer *time.Timer) (Answer, error) {
-	p, limit := c.running, answerTimeout
+	p, limit := c.running, AnswerTimeout
 	if c.startup == 0 {
 		limit += startTimeout
 	} else if !p.warm {

@@ -28,16 +28,18 @@ type Options struct {
 	Provider *provider.Provider
 	// Secret is the secret or private key. If it is empty, one is made up and told in each case.
 	Secret string
-	// Sample replaces the provider's sample event.
-	Sample []byte
+	// NewEvent makes each case's event, in place of the provider's sample.
+	NewEvent func() *provider.Event
 	// Tolerance is the verifier's replay window, if it is not the provider's.
 	Tolerance time.Duration
 
 	// A run ends after Duration or after Cases, whichever is set and comes first, or with FailFast
-	// at the first broken MUST.
+	// at the first finding that fails it.
 	Duration time.Duration
 	Cases    int
 	FailFast bool
+	// Strict fails the run on a broken SHOULD too.
+	Strict bool
 	// Seed makes the choice of cases repeatable. Zero means random.
 	Seed uint64
 	// Replay lists recipes of earlier findings, to try in place of a search.
@@ -83,6 +85,7 @@ func Run(ctx context.Context, o Options, target Target) (*Result, error) {
 		return nil, err
 	}
 	report := reports.Begin(reports.Fuzz)
+	report.Target = target.String()
 	if err = c.prepare(ctx); err == nil {
 		err = c.search(ctx)
 	}
@@ -108,16 +111,9 @@ func (c *campaign) prepare(ctx context.Context) error {
 	if err := c.checkBaseline(ctx); err != nil {
 		return err
 	}
-	varySecrets := false
-	if !c.live {
-		answer, err := c.trySigned(ctx, c.stranger, c.stranger.signer.Sign)
-		if err != nil {
-			return err
-		}
-		varySecrets = answer.Outcome == Accepted
-	}
+	varySecrets, err := c.takesSecretFromCase(ctx)
 	c.build(varySecrets)
-	return nil
+	return err
 }
 
 const (
@@ -185,7 +181,7 @@ func (c *campaign) plan() (iter.Seq[recipe], error) {
 
 func (c *campaign) finished(pending int) bool {
 	return c.Duration > 0 && time.Since(c.began) >= c.Duration || c.Cases > 0 && c.cases+pending >= c.Cases ||
-		c.FailFast && slices.ContainsFunc(c.findings, func(f *finding) bool { return f.broken.must })
+		c.FailFast && slices.ContainsFunc(c.findings, func(f *finding) bool { return f.broken.must || c.Strict })
 }
 
 func (c *campaign) runBatch(ctx context.Context, batch []trial) error {

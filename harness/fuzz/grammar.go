@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/hookgauge/hookgauge/harness/capture"
 	"github.com/hookgauge/hookgauge/reference/provider"
 	"github.com/hookgauge/hookgauge/reference/signature"
 )
@@ -38,7 +39,7 @@ type grammar struct {
 	provider *provider.Provider
 	scheme   *signature.Scheme
 	traits   signature.Traits
-	template *provider.Template
+	newEvent func() *provider.Event
 	url      string
 	// live is set for a deployed receiver, whose window, URL and secret are its own affair.
 	live bool
@@ -57,7 +58,7 @@ type grammar struct {
 }
 
 func newGrammar(o Options, target Target) (*grammar, error) {
-	g := &grammar{provider: o.Provider, url: cmp.Or(target.URL(), "https://app.example.com/webhooks"), live: target.URL() != ""}
+	g := &grammar{provider: o.Provider, url: cmp.Or(target.URL(), capture.ExampleURL), live: target.URL() != ""}
 	var err error
 	if o.Secret != "" {
 		g.own, err = newKeyring(o.Provider.Signature, o.Secret)
@@ -70,13 +71,17 @@ func newGrammar(o Options, target Target) (*grammar, error) {
 	g.scheme = g.own.signer.Scheme()
 	g.traits = g.scheme.Traits()
 	g.tolerance, g.firmTolerance = cmp.Or(o.Tolerance, g.scheme.Tolerance), o.Tolerance != 0 || !g.live
-	if g.template, err = o.Provider.Template(o.Sample); err != nil {
-		return nil, err
+	if g.newEvent = o.NewEvent; g.newEvent == nil {
+		template, err := o.Provider.Template(nil)
+		if err != nil {
+			return nil, err
+		}
+		g.newEvent = template.New
 	}
 	if g.stranger, err = generateKeyring(g.scheme); err != nil {
 		return nil, err
 	}
-	forged := g.template.New().Request(g.url, 1)
+	forged := g.newEvent().Request(g.url, 1)
 	if err := g.stranger.signer.Sign(forged, time.Now()); err != nil {
 		return nil, err
 	}

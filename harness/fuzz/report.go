@@ -14,7 +14,7 @@ import (
 )
 
 func (c *campaign) result(report *reports.Report, failure error) *Result {
-	report.Provider, report.Seed, report.Tier = c.provider.Name, c.Seed, reports.Wire
+	report.Provider, report.Seed, report.Tier, report.Strict = c.provider.Name, c.Seed, reports.Wire, c.Strict
 	report.Seconds, report.Partial = time.Since(report.Started).Seconds(), len(c.Replay) > 0
 	result := &Result{Report: report, Findings: map[string][]string{}, Cases: c.cases}
 	for _, r := range rules {

@@ -3,6 +3,7 @@ package fuzz
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/hookgauge/hookgauge/reference/provider"
 	"github.com/hookgauge/hookgauge/reports"
@@ -30,6 +31,9 @@ type Answer struct {
 	Response *reports.Message
 }
 
+// AnswerTimeout is how long a verifier may take before it counts as hung.
+const AnswerTimeout = 5 * time.Second
+
 // Target is a verifier under test.
 type Target interface {
 	// Judge answers the cases in order. It may stop after a costly crash, and answers at least one.
@@ -37,10 +41,15 @@ type Target interface {
 	Judge(ctx context.Context, cases []provider.Case) ([]Answer, error)
 	// URL is the address of a deployed receiver, and "" for any other verifier.
 	URL() string
+	// String names the target in a report.
+	String() string
 }
 
 // Func is a verifier in this process. It returns nil to accept; a panic is a crash.
 type Func func(provider.Case) error
+
+// String implements Target.
+func (Func) String() string { return "a Go function" }
 
 // URL implements Target.
 func (Func) URL() string { return "" }

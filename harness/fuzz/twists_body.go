@@ -51,7 +51,7 @@ func (g *grammar) addTexts() {
 
 // addSpellings varies the bytes that are signed.
 func (g *grammar) addSpellings() {
-	if g.template.New().IsForm() {
+	if g.newEvent().IsForm() {
 		g.begin(onRequest, "spelling")
 		g.rewriteBody("form-percent-space", "a form that writes a space as %20", accept(rawBody, true),
 			through(strings.NewReplacer("+", "%20").Replace))

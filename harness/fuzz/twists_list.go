@@ -75,7 +75,10 @@ func (g *grammar) addEntries() {
 		entries("two-wrong", "two signatures by other keys", several, wrong, wrong)
 		entries("four-wrong", "four signatures by other keys", several, wrong, wrong, wrong, wrong)
 		entries("many-wrong", "twenty signatures by other keys", either, slices.Repeat([]signature.Entry{wrong}, 20)...)
-		entries("empty", "an empty signature", either, signature.Entry{Version: version})
+		g.always("empty-"+at.name, "an empty signature "+at.name+" the main one", either, func(d *draft) {
+			d.addEntries(at, signature.Entry{Version: version})
+			d.resplit = true // its label may be read as the next value's
+		})
 		entries("short", "a short signature", either, signature.Entry{Version: version, Value: "abcd"})
 		entries("undecodable", "a signature that cannot be decoded", either, signature.Entry{Version: version, Value: "!"})
 		if version != "" {

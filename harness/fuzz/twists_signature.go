@@ -12,20 +12,21 @@ import (
 
 // addSecrets varies the secret that both sides have.
 func (g *grammar) addSecrets() {
-	if g.traits.Asymmetric {
-		return
-	}
 	g.begin(onKeys, "secret")
 	format := g.scheme.Key
-	secret := func(name, says, text string) {
+	secretWanting := func(name, says, text string, w want) {
 		if keys, err := newKeyring(g.scheme, text); err == nil {
-			g.always("secret-"+name, "a secret "+says, accept(anySecret, true), func(d *draft) { d.keys = keys })
+			g.always("secret-"+name, "a secret "+says, w, func(d *draft) { d.keys = keys })
 		}
 	}
+	secret := func(name, says, text string) { secretWanting(name, says, text, accept(anySecret, true)) }
 	if format.Encoding != signature.Base64 && format.Encoding != signature.Hex {
 		secret("long", "longer than a hash block", format.Prefix+strings.Repeat("Long-secret-", 8))
 		secret("like-base64", "that looks like base64", format.Prefix+"c2VjcmV0+/Zm9yLXRlc3Rpbmc0NQ==")
 		secret("like-hex", "that looks like hex", format.Prefix+"00c0ffee00c0ffee00c0ffee")
+		if format.Prefix == "" && !g.traits.SendsSecret {
+			secretWanting("non-ascii", "that is not ASCII", "sécret-秘密-of-the-user", accept(anySecret, false))
+		}
 		return
 	}
 	encoded := func(key string) string { return format.Encoding.Encode([]byte(key)) }
@@ -34,6 +35,7 @@ func (g *grammar) addSecrets() {
 	secret("binary", "with zero bytes, spaces and bytes that are not UTF-8", format.Prefix+encoded(" \x00\x00"+strings.Repeat("\xfb\xff\xfe", 9)+"\x01\n"))
 	if format.Prefix != "" && format.Encoding == signature.Base64 {
 		secret("like-prefix", "that starts with the letters of its prefix", format.Prefix+"whsecces"+encoded(strings.Repeat("key", 8)))
+		secretWanting("without-prefix", "without its prefix", encoded(strings.Repeat("key", 8)), accept(anySecret, false))
 	}
 }
 

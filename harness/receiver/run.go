@@ -106,6 +106,9 @@ func (r *Run) Describe(report *reports.Report) {
 // URL is where the first replica takes events.
 func (r *Run) URL() string { return r.clients[0].URL() }
 
+// Client sends to the first replica.
+func (r *Run) Client() *wire.Client { return r.clients[0] }
+
 // SignedURL is the first replica's URL as the provider knows it.
 func (r *Run) SignedURL() string { return r.signedURL(0) }
 

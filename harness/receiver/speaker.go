@@ -108,6 +108,9 @@ func strayCharacters(secret string) error {
 	}
 }
 
+// SigningKey is the secret or private key that Signer signs with.
+func (s *Speaker) SigningKey() string { return s.keys.Signing }
+
 // Secret is what the target verifies with, unless that is a public key.
 func (s *Speaker) Secret() string {
 	if s.Scheme.Traits().Asymmetric {
