@@ -25,7 +25,7 @@ type Values struct {
 	EndpointID    string
 	Text          string
 	Count         int
-	// TimeZone, if set, is given to commands and started targets as TZ.
+	// TimeZone, if set, is given to a started target as TZ.
 	TimeZone string
 	// Services holds host:port by the service's name.
 	Services map[string]string
@@ -68,9 +68,6 @@ func (v Values) Environ() []string {
 		if each.text != "" || each.source == "" {
 			env = append(env, each.name+"="+each.text)
 		}
-	}
-	if v.TimeZone != "" {
-		env = append(env, "TZ="+v.TimeZone)
 	}
 	return env
 }

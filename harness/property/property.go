@@ -4,6 +4,7 @@ package property
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"pgregory.net/rapid"
@@ -19,6 +20,9 @@ type Search[T any] struct {
 	ShrinkFor time.Duration
 	// Parallel, if set, tries the first cases side by side; scene.Scene.Parallel fits.
 	Parallel func(n int, act func(i int))
+	// Smaller, if set, lists a value's simpler neighbours. Once rapid is done they are tried side by side,
+	// which suits cases that are too slow to shrink one at a time. It needs Parallel.
+	Smaller func(T) []T
 }
 
 // Smallest returns the smallest value found for which fails is true, with the evidence that fails gave for it.
@@ -31,20 +35,24 @@ func Smallest[T, E any](ctx context.Context, search Search[T], fails func(T) (E,
 	tried := map[string]trial{}
 	key := func(value T) string { return fmt.Sprintf("%#v", value) }
 
-	if search.Parallel != nil {
-		var values []T
-		Check(search.Seed, search.Cases, func(t *rapid.T) {
-			value := search.Generator.Draw(t, "value")
-			if _, repeated := tried[key(value)]; !repeated {
+	tryAll := func(values []T) {
+		values = slices.DeleteFunc(slices.Clone(values), func(value T) bool {
+			_, repeated := tried[key(value)]
+			if !repeated {
 				tried[key(value)] = trial{}
-				values = append(values, value)
 			}
+			return repeated
 		})
 		trials := make([]trial, len(values))
 		search.Parallel(len(values), func(i int) { trials[i].evidence, trials[i].failed = fails(values[i]) })
 		for i, value := range values {
 			tried[key(value)] = trials[i]
 		}
+	}
+	if search.Parallel != nil {
+		var values []T
+		Check(search.Seed, search.Cases, func(t *rapid.T) { values = append(values, search.Generator.Draw(t, "value")) })
+		tryAll(values)
 	}
 
 	var shrinkUntil time.Time
@@ -53,7 +61,7 @@ func Smallest[T, E any](ctx context.Context, search Search[T], fails func(T) (E,
 		candidate := search.Generator.Draw(t, "value")
 		result, known := tried[key(candidate)]
 		if !known {
-			if escaped != nil || ctx.Err() != nil || found && time.Now().After(shrinkUntil) {
+			if escaped != nil || ctx.Err() != nil || found && !time.Now().Before(shrinkUntil) {
 				return
 			}
 			// rapid would take a panic, such as a scenario ending itself, for a failing value.
@@ -72,6 +80,15 @@ func Smallest[T, E any](ctx context.Context, search Search[T], fails func(T) (E,
 	})
 	if escaped != nil {
 		panic(escaped)
+	}
+	for found && search.Smaller != nil {
+		neighbours := search.Smaller(value)
+		tryAll(neighbours)
+		i := slices.IndexFunc(neighbours, func(neighbour T) bool { return tried[key(neighbour)].failed })
+		if i < 0 {
+			break
+		}
+		value, evidence = neighbours[i], tried[key(neighbours[i])].evidence
 	}
 	return value, evidence, found
 }

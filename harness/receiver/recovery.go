@@ -50,13 +50,9 @@ func (s *Scenario) AwaitExit() {
 	}
 }
 
-// RestartWith gives the target other values until the scenario ends, and reports whether it started.
+// RestartWith gives the target other values until the next scenario begins, and reports whether it started.
 func (s *Scenario) RestartWith(what string, change func(*control.Values)) (started bool) {
-	s.Defer(func() {
-		if s.target.Restart(s.ctx) != nil {
-			s.health.doubt.Store(true)
-		}
-	})
+	s.reconfigured.Store(true)
 	err := s.target.RestartWith(s.Ctx, change)
 	if errors.As(err, new(*target.NotReadyError)) {
 		s.Log(reports.Process, "the target did not start %s", what)

@@ -39,6 +39,10 @@ type Run struct {
 	health    health
 	// lastProgress is when an owed effect last appeared, in Unix nanoseconds.
 	lastProgress atomic.Int64
+	// nearby is set once an answer has come so fast that no slow link can lie between.
+	nearby atomic.Bool
+	// reconfigured is set while the target runs with other values than the run's.
+	reconfigured atomic.Bool
 	notes        []string
 }
 
@@ -131,6 +135,9 @@ func (r *Run) Replicas() int { return len(r.clients) }
 
 // MayFlood reports whether the run may send many or huge requests.
 func (r *Run) MayFlood() bool { return r.AllowRemote || len(r.clients) > 0 && r.clients[0].Loopback() }
+
+// Nearby reports whether the target has ever answered too fast for a slow link to lie between.
+func (r *Run) Nearby() bool { return r.nearby.Load() }
 
 func (r *Run) note(format string, args ...any) {
 	r.notes = append(r.notes, fmt.Sprintf(format, args...))

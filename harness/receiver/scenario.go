@@ -23,6 +23,9 @@ type Scenario struct {
 // Enter begins a scenario. It revives a started target that has died, and gives up on any other.
 func (r *Run) Enter(s *scene.Scene) *Scenario {
 	scenario := &Scenario{s, r}
+	if r.reconfigured.Swap(false) {
+		scenario.Restart()
+	}
 	if outage := scenario.checkHealth(); outage != nil && outage.Lasting {
 		s.GiveUp("the target no longer works: %s", outage)
 	}

@@ -57,6 +57,7 @@ func environment(own map[string]config.Template, values control.Values) (map[str
 	env := map[string]string{config.Port: strconv.Itoa(values.Port), config.DataDir: values.DataDir, config.Secret: values.Secret}
 	for name, value := range map[string]string{
 		config.DownstreamURL: values.DownstreamURL, config.AlertURL: values.AlertURL, config.EndpointURL: values.EndpointURL,
+		"TZ": values.TimeZone,
 	} {
 		if value != "" {
 			env[name] = value

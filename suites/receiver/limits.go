@@ -38,9 +38,13 @@ func limits(c *checks) {
 	Describe("a forgery of 32 MiB", func() {
 		huge := record(c, scene.Alone, func(s *receiver.Scenario) []receiver.Delivery {
 			deliveries := make([]receiver.Delivery, 2)
+			patience := time.Second
+			if s.Nearby() {
+				patience = wire.DefaultTimeout
+			}
 			s.Parallel(2, func(i int) {
 				forgery := s.WrongKey()
-				forgery.Manner = wire.Manner{Chunked: i == 1, Padding: min(max(oversize, 2*int64(c.Policy.Declared.MaxBody)), 2*mostSent), Timeout: 1500 * time.Millisecond}
+				forgery.Manner = wire.Manner{Chunked: i == 1, Padding: min(max(oversize, 2*int64(c.Policy.Declared.MaxBody)), 2*mostSent), Timeout: patience}
 				forgery.What = fmt.Sprintf("a %sforgery of %d MiB", []string{"", "chunked "}[i], forgery.Manner.Padding>>20)
 				deliveries[i] = s.Attempt(s.NewEvent(), forgery)
 			})
@@ -131,7 +135,7 @@ func BeCutShort() check.Matcher[[]receiver.Delivery] {
 		case huge.SentWhole && huge.Status != http.StatusRequestEntityTooLarge:
 			return check.Unmet("read all of %s and then %s; want 413, or an early answer", huge.What, huge.Answer).Showing(huge.Exchange())
 		case huge.TimedOut(), !huge.Connected:
-			return check.Undecided("%s could not be sent in time", huge.What)
+			return check.Inapplicable("the link is too slow to send %s", huge.What)
 		default:
 			return check.Met("%s to %s", huge.Answer, huge.What)
 		}

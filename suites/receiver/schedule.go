@@ -28,48 +28,52 @@ type step struct {
 type schedule []step
 
 func (steps schedule) String() string {
-	words := make([]string, len(steps))
+	words, delivered := make([]string, len(steps)), map[int]bool{}
 	for i, step := range steps {
-		if words[i] = step.Action; step.Event > 0 {
-			words[i] = fmt.Sprint(step.Action, " event ", step.Event)
+		if words[i] = step.Action; step.Action == deliver && delivered[step.Event] {
+			words[i] = "duplicate"
 		}
+		if step.Event > 0 {
+			words[i] += fmt.Sprint(" event ", step.Event)
+		}
+		delivered[step.Event] = true
 	}
 	return strings.Join(words, ", ")
 }
 
+// shorter lists the schedules that lack one of the steps, or that deliver where this one races.
+func (steps schedule) shorter() (all []schedule) {
+	for i := range steps {
+		all = append(all, slices.Concat(steps[:i], steps[i+1:]))
+	}
+	for i, raced := range steps {
+		if raced.Action == race {
+			all = append(all, slices.Concat(steps[:i], schedule{{deliver, raced.Event}}, steps[i+1:]))
+		}
+	}
+	return all
+}
+
 // The actions of a schedule.
 const (
-	deliver   = "deliver"
-	duplicate = "duplicate"
-	race      = "race copies of"
-	fail      = "fail the downstream"
-	heal      = "heal the downstream"
+	deliver = "deliver"
+	race    = "race copies of"
+	fail    = "fail the downstream"
+	heal    = "heal the downstream"
 
 	scheduleEvents, mostSteps, scheduleCases = 2, 6, 8
 )
 
-// anySchedule is a rapid state machine. Its model lets only the steps through that mean something,
-// and since it may deliver event 2 first, it also reorders.
+// anySchedule is a rapid state machine. A second delivery of an event is a duplicate, and delivering
+// event 2 first reorders them.
 func anySchedule(canFail bool) *rapid.Generator[schedule] {
 	return rapid.Custom(func(t *rapid.T) (steps schedule) {
-		var delivered [scheduleEvents + 1]bool
 		failing := false
 		add := func(action string, event int) { steps = append(steps, step{action, event}) }
 		event := rapid.IntRange(1, scheduleEvents)
 		t.Repeat(map[string]func(*rapid.T){
-			deliver: func(t *rapid.T) {
-				if n := event.Draw(t, "event"); delivered[n] {
-					add(duplicate, n)
-				} else {
-					add(deliver, n)
-					delivered[n] = true
-				}
-			},
-			race: func(t *rapid.T) {
-				n := event.Draw(t, "event")
-				add(race, n)
-				delivered[n] = true
-			},
+			deliver: func(t *rapid.T) { add(deliver, event.Draw(t, "event")) },
+			race:    func(t *rapid.T) { add(race, event.Draw(t, "event")) },
 			"switch the downstream": func(*rapid.T) {
 				if canFail {
 					add(map[bool]string{false: fail, true: heal}[failing], 0)
@@ -139,7 +143,7 @@ func schedules(c *checks) {
 			}
 			shrinking := false
 			search := property.Search[schedule]{
-				Generator: anySchedule(c.has.downstream.Met && c.retryFits().Met), Seed: s.Seed, Cases: scheduleCases, ShrinkFor: 3 * time.Second,
+				Generator: anySchedule(c.has.downstream.Met && c.retryFits().Met), Seed: s.Seed, Cases: scheduleCases, Smaller: schedule.shorter,
 				Parallel: func(n int, act func(int)) { s.Parallel(n, act); shrinking = true },
 			}
 			steps, accounts, found := property.Smallest(s.Ctx, search, func(steps schedule) ([]receiver.Account, bool) {
