@@ -54,7 +54,7 @@ func TestMistakesArePlacedAndExplained(t *testing.T) {
 		laughs += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 7)+"x")
 	}
 	for _, row := range [][2]string{
-		{"reciever: {}", `h.yaml:1: unknown key "reciever"; did you mean "receiver"?`},
+		{"receivers: {}", `h.yaml:1: unknown key "receivers"; did you mean "receiver"?`},
 		{"receiver:\n  policy:\n    ackWithin: 1s", `h.yaml:3: receiver.policy: unknown key "ackWithin"; did you mean "ack_within"?`},
 		{"receiver:\n  tolerance: 5m", "it belongs under receiver.policy"},
 		{"url: http://localhost", "it belongs under receiver"},
@@ -64,6 +64,7 @@ func TestMistakesArePlacedAndExplained(t *testing.T) {
 		{"receiver:\n  url: a\n  url: b", "h.yaml:3: not valid YAML"},
 		{"receiver:\n\turl: a", "h.yaml:2: not valid YAML: found character '\t' that cannot start any token; indent with spaces"},
 		{"receiver:\n  start: {env: {PORT: ${HOOKGAUGE_PORT}}}", "put quotes round a value that holds ${NAME}"},
+		{"receiver:\n  url:\u00a0a\n  secret: b", "h.yaml:2: not valid YAML: unexpected key name; the line has a no-break space"},
 		{"receiver: {}\n---\nsender: {}", "h.yaml:3: a second YAML document"},
 		{"receiver:\n  secret: caf\xe9", "h.yaml:2: not UTF-8 text"},
 		{"receiver:\n  secret: *abc", "put quotes round a value that starts with *"},

@@ -16,6 +16,8 @@ import (
 	"sync"
 
 	"golang.org/x/net/http/httpguts"
+
+	"github.com/hookgauge/hookgauge/reference/provider"
 )
 
 var shellDefault = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{\w+:?[-?=]`) })
@@ -129,7 +131,7 @@ func (d *decoder) interpret(name, text string, at Origin, as string) (string, er
 	case "path":
 		return at.Path(text), nil
 	case "provider":
-		if strings.ContainsAny(text, "/.") {
+		if provider.IsFile(text) {
 			return at.Path(text), nil
 		}
 	case "address":

@@ -89,6 +89,8 @@ func syntaxError(path, source string, err error) error {
 		switch text := lines[line-1]; {
 		case strings.HasPrefix(strings.TrimLeft(text, " "), "\t"):
 			hint = "; indent with spaces, not tabs"
+		case strings.Contains(text, "\u00a0"):
+			hint = "; the line has a no-break space, as text copied from a web page often does"
 		case strings.Contains(text, "${"):
 			hint = "; inside { } or [ ], put quotes round a value that holds ${NAME}"
 		}

@@ -92,6 +92,8 @@ func TestMistakesArePlaced(t *testing.T) {
 		`schema.graphql:2: Undefined type Ordr; did you mean "Order"?`: schema("type Order { id: ID }\ntype Query { o: Ordr }"),
 
 		"schema.graphql:1: nested deeper than 64":             schema("type Query { a: " + strings.Repeat("[", 1<<20)),
+		"schema.graphql:2: unexpected character U+00A0":       schema("# é\ntype\u00a0Query"),
+		"schema.graphql: defines no type":                     schema(""),
 		"schema.graphql:2: not valid JSON":                    schema("{\"data\":\n}"),
 		"a JSON Schema goes under json_schema":                schema(`{"type": "object"}`),
 		"schema.json:2: not valid JSON":                       jsonSchema("{\"type\": \"object\",\n}"),

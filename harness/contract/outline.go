@@ -17,9 +17,12 @@ type outliner struct {
 	places int
 }
 
-// sketch gives nil where the schema refers to itself or grows too large.
+// sketch gives nil where the schema allows nothing, refers to itself or grows too large.
 func (o *outliner) sketch(schema *jsonschema.Schema, shared ...*jsonschema.Schema) *shape {
 	if o.places++; schema == nil || slices.Contains(o.open, schema) || len(o.open) > maxDepth || o.places > maxFields {
+		return nil
+	}
+	if schema.Bool != nil && !*schema.Bool {
 		return nil
 	}
 	o.open = append(o.open, schema)
@@ -58,10 +61,10 @@ func unite(alternatives []*shape) *shape {
 	united := &shape{}
 	for _, s := range alternatives {
 		nullable := united.nullable || s.nullable
-		switch {
-		case united.form == anyForm:
+		switch united.form {
+		case anyForm:
 			*united = *s
-		case united.form == s.form:
+		case s.form:
 			united.branches, united.values = append(united.branches, s.branches...), append(united.values, s.values...)
 		}
 		united.nullable = nullable

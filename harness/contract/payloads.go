@@ -54,7 +54,7 @@ func (c *Contract) Payloads(sample, envelope []byte) (*Payloads, error) {
 
 	p.typical = p.with(nil)
 	if broken := p.faults(p.typical.Body); len(broken) > 0 {
-		return nil, fmt.Errorf("no valid payload could be made, as %s; give a real one as `event`", broken[0])
+		return nil, fmt.Errorf("no valid payload could be made, as %s; `event` must be a real one that fits the contract", broken[0])
 	}
 	return p, nil
 }

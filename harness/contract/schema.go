@@ -39,6 +39,9 @@ func LoadSchema(paths config.Paths) (*Schema, error) {
 		if err != nil {
 			return nil, err
 		}
+		if len(files) == 1 && len(part.Definitions) == 0 {
+			return nil, fmt.Errorf("%s: defines no type", file)
+		}
 		// Some tools print the built-in types too.
 		part.Definitions = slices.DeleteFunc(part.Definitions, func(d *ast.Definition) bool { return builtIn.ForName(d.Name) != nil })
 		document.Merge(part)
@@ -108,6 +111,11 @@ func checkNesting(source *ast.Source) error {
 	for {
 		token, err := tokens.ReadToken()
 		switch {
+		case err != nil && strings.Contains(err.Error(), "unexpected character"): // the lexer shows only its first byte
+			if text := []rune(source.Input); token.Pos.Start < len(text) {
+				return at(&token.Pos).Errorf("unexpected character %#U", text[token.Pos.Start])
+			}
+			return placed(err, "")
 		case err != nil:
 			return placed(err, "")
 		case token.Kind == lexer.EOF:

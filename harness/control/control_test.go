@@ -114,12 +114,13 @@ func TestNothingOutlivesAControl(t *testing.T) {
 			t.Parallel()
 			g := NewWithT(t)
 			dir := t.TempDir()
+			beat := filepath.Join(dir, "beat")
 			c := mustLoad(t, dir, fmt.Sprintf(`{command: "%s"}`, script), control.Options{})
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
 			done := make(chan error, 1)
 			go func() { _, err := c.Run(ctx, control.Values{}); done <- err }()
-			g.Eventually(filepath.Join(dir, "beat"), "10s").Should(BeAnExistingFile())
+			g.Eventually(beat, "10s").Should(BeAnExistingFile())
 
 			if name == "cancelled" {
 				cancel()
@@ -129,8 +130,8 @@ func TestNothingOutlivesAControl(t *testing.T) {
 				g.Expect(c.Close()).To(Succeed())
 			}
 
-			g.Expect(os.Remove(filepath.Join(dir, "beat"))).To(Succeed())
-			g.Consistently(filepath.Join(dir, "beat")).ShouldNot(BeAnExistingFile())
+			g.Expect(os.Remove(beat)).To(Succeed())
+			g.Consistently(beat).ShouldNot(BeAnExistingFile())
 		})
 	}
 }

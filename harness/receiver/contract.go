@@ -17,12 +17,9 @@ func (s *Speaker) followContract(cfg *config.Receiver) error {
 	unfilled := func() []byte {
 		return s.Samples[0].With(provider.EventIDPlaceholder, provider.ObjectIDPlaceholder, time.Now()).Body
 	}
-	if cfg.Event == "" {
-		madeUp, err := s.contract.Payloads(nil, unfilled())
-		if err == nil {
-			s.Samples[0].Template, err = s.Provider.Template([]byte(madeUp.Typical().Body))
-		}
-		if err != nil {
+	// Where none can be made up, the provider's own sample may still fit.
+	if madeUp, err := s.contract.Payloads(nil, unfilled()); err == nil && cfg.Event == "" {
+		if s.Samples[0].Template, err = s.Provider.Template([]byte(madeUp.Typical().Body)); err != nil {
 			return cfg.Contract.Origin.Errorf("%w", err)
 		}
 	}

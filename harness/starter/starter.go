@@ -72,7 +72,7 @@ func newDraft(dir string, address *url.URL, settings config.Receiver, masker *ma
 		Event: from(dir, settings.Event), CAFile: from(dir, settings.CAFile), AllowLiveMode: settings.AllowLiveMode,
 		Database: findDatabase(dir), Headers: map[string]string{},
 	}
-	if strings.ContainsAny(d.Provider, "/.") {
+	if provider.IsFile(d.Provider) {
 		d.Provider = from(dir, d.Provider)
 	}
 	if masker.Text(d.URL) != d.URL {
