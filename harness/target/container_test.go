@@ -6,11 +6,15 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"os/exec"
+	"runtime"
 	"testing"
 	"time"
 
+	"github.com/google/uuid"
 	. "github.com/onsi/gomega"
+	"github.com/testcontainers/testcontainers-go"
 
 	"github.com/hookgauge/hookgauge/fixtures/images"
 	"github.com/hookgauge/hookgauge/fixtures/testkit"
@@ -82,4 +86,12 @@ func TestPausedServiceBesideACommand(t *testing.T) {
 	g.Expect(started.Pause(t.Context(), "db")).To(Succeed())
 	g.Expect(started.Close()).To(Succeed())
 	g.Expect(containersOf(t, started)).To(BeEmpty())
+}
+
+func TestTestcontainersScansNoProcessesAtStart(t *testing.T) {
+	g := NewWithT(t)
+	g.Expect(os.Getenv("HOST_PROC")).NotTo(Equal(os.DevNull))
+	if runtime.GOOS == "linux" {
+		g.Expect(uuid.Validate(testcontainers.SessionID())).To(Succeed(), "a scan would have given a hash")
+	}
 }

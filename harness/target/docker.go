@@ -21,7 +21,10 @@ import (
 	"github.com/hookgauge/hookgauge/harness/config"
 	"github.com/hookgauge/hookgauge/harness/control"
 	"github.com/hookgauge/hookgauge/harness/process"
+	"github.com/hookgauge/hookgauge/harness/target/internal/noscan"
 )
+
+func init() { noscan.Restore() }
 
 // daemonLimit bounds a request that must be made even after the run is cancelled.
 const daemonLimit = 30 * time.Second
