@@ -103,15 +103,21 @@ func (m *Masker) AddURL(raw string) {
 }
 
 // Text returns text with every secret and signature replaced by Hidden.
-func (m *Masker) Text(text string) string {
+func (m *Masker) Text(text string) string { return replace(text, m.findSecrets, findSignatures) }
+
+// Command is Text for the user's own command line. That holds no signature, and a long path in it can look like one.
+func (m *Masker) Command(line string) string { return replace(line, m.findSecrets) }
+
+func replace(text string, finders ...func(text string, hide func(from, to int))) string {
 	hidden := make([]bool, len(text))
 	hide := func(from, to int) {
 		for i := from; i < to; i++ {
 			hidden[i] = true
 		}
 	}
-	m.findSecrets(text, hide)
-	findSignatures(text, hide)
+	for _, find := range finders {
+		find(text, hide)
+	}
 
 	var masked strings.Builder
 	for i := range len(text) {

@@ -12,12 +12,14 @@ const shown = 2000
 // Report masks, in place, every part of a report that can hold text from the user or the target,
 // and cuts its exchanges to a size that people read.
 func (m *Masker) Report(report *reports.Report) {
-	m.each(&report.Reason, &report.Target, &report.Command)
+	m.each(&report.Reason, &report.Target)
+	report.Command = m.Command(report.Command)
 	m.lines(report.Notes)
 	m.lines(report.Gaps)
 	for i := range report.Results {
 		result := &report.Results[i]
-		m.each(&result.Message, &result.Repeat, &result.Logs)
+		m.each(&result.Message, &result.Logs)
+		result.Repeat = m.Command(result.Repeat)
 		for i := range result.Timeline {
 			m.each(&result.Timeline[i].Text)
 		}
