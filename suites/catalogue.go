@@ -12,6 +12,7 @@ import (
 	"github.com/hookgauge/hookgauge/harness/config"
 	"github.com/hookgauge/hookgauge/reports"
 	"github.com/hookgauge/hookgauge/suites/check"
+	"github.com/hookgauge/hookgauge/suites/client"
 	"github.com/hookgauge/hookgauge/suites/receiver"
 	"github.com/hookgauge/hookgauge/suites/sender"
 )
@@ -22,7 +23,7 @@ type Catalogue []check.Entry
 // All lists every check, by role and then by id.
 func All() Catalogue {
 	var all Catalogue
-	for _, role := range [][]check.Entry{receiver.Catalogue(), sender.Catalogue()} {
+	for _, role := range [][]check.Entry{receiver.Catalogue(), sender.Catalogue(), client.Catalogue()} {
 		slices.SortFunc(role, func(a, b check.Entry) int { return cmp.Compare(a.ID, b.ID) })
 		all = append(all, role...)
 	}

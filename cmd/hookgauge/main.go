@@ -48,6 +48,7 @@ func rootCommand() *cobra.Command {
 		checksCommand(),
 		explainCommand(),
 		senderCommand(),
+		clientCommand(),
 		fuzzCommand(),
 		providersCommand(),
 		keysCommand(),

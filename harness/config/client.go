@@ -9,6 +9,10 @@ type Client struct {
 	// Headers go with every request to the app.
 	Headers map[string]string `yaml:"headers" as:"header"`
 	TLS     `yaml:",inline"`
+	// Response is the body of a successful answer, for an app that needs to hear something particular.
+	Response JSON `yaml:"response"`
+	// IdempotencyKey names the header, query parameter or body field that holds a write's key, if its name is unusual.
+	IdempotencyKey string `yaml:"idempotency_key"`
 	// Policy is what the owner promises.
 	Policy ClientPolicy `yaml:"policy"`
 	// Controls each make the app call HOOKGAUGE_ENDPOINT_URL.
@@ -23,6 +27,10 @@ type ClientPolicy struct {
 	Timeout Duration `yaml:"timeout"`
 	// Retry is how failed calls are retried.
 	Retry *Retry `yaml:"retry"`
+	// RetryWrites promises that writes are retried as reads are.
+	RetryWrites bool `yaml:"retry_writes"`
+	// KeysFromEvent promises that two writes for one HOOKGAUGE_EVENT_ID carry one idempotency key.
+	KeysFromEvent bool `yaml:"keys_from_event"`
 	// MaxConnections is the most connections that one control call opens at once.
 	MaxConnections int `yaml:"max_connections"`
 	// Rate is the highest rate of calls within one control call.

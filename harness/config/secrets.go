@@ -34,6 +34,14 @@ func HeaderSecrets(name, value string) []string {
 	return []string{value}
 }
 
+// FieldSecrets lists what to mask of a header or URL that a target sent, going by the names in it.
+func FieldSecrets(name, value string) []string {
+	if credentialName().MatchString(name) {
+		return HeaderSecrets(name, value)
+	}
+	return secretsIn(name, value)
+}
+
 // secretsIn lists the credentials in a named value: all of it if the name says
 // so, and the passwords and tokens of any URL or DSN in it.
 func secretsIn(name, value string) []string {

@@ -1,0 +1,65 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hookgauge/hookgauge/harness/scene"
+	"github.com/hookgauge/hookgauge/harness/scripted"
+)
+
+// baselineDelay is long enough to tell a control that waits for the answer from one that does not.
+const baselineDelay = 50 * time.Millisecond
+
+// calibrate shows that each control makes the app call, and what its calls look like when all is well.
+func (r *Run) calibrate(ctx context.Context) error {
+	kinds := r.Kinds()
+	outcomes := make([]Outcome, len(kinds))
+	take := scene.Solo(ctx, func(own *scene.Scene) {
+		own.Parallel(len(kinds), func(i int) {
+			op := r.Enter(own).prepare(kinds[i], 1)
+			if !op.launch(r.controls[kinds[i]], scripted.Always(op.ok.After(baselineDelay)), queueing) {
+				own.Abort(r.explainSilence(op))
+			}
+			outcomes[i] = op.Finish()
+		})
+	})
+	if take.Stop != nil {
+		return errors.New(take.Stop.Reason)
+	}
+	r.Baseline = map[Kind]Outcome{}
+	for i, kind := range kinds {
+		r.Baseline[kind] = outcomes[i]
+	}
+	return nil
+}
+
+func (r *Run) explainSilence(op *Operation) error {
+	ran := op.Outcome()
+	var cause string
+	switch {
+	case ran.Failure != nil:
+		cause = ran.Failure.Error()
+	case ran.Returned.IsZero():
+		cause = fmt.Sprintf("%s was still running", r.controls[op.kind])
+	default:
+		cause = fmt.Sprintf("%s reported success", r.controls[op.kind])
+	}
+	if strays := r.server.Fallback().Calls(); len(strays) > 0 {
+		cause += fmt.Sprintf("; the app called %s %s, which is outside that URL", strays[0].Method, strays[0].Path())
+	}
+	if logs := r.Logs(); logs != "" {
+		cause += "; the app printed:\n" + logs
+	}
+	return fmt.Errorf("the %s control made no call to HOOKGAUGE_ENDPOINT_URL: %s", op.kind, cause)
+}
+
+// mutates reports whether the baseline's write made a call that changes something. If it did, a
+// write's other calls are look-ups, which no script applies to.
+func (r *Run) mutates() bool { return slices.ContainsFunc(r.Baseline[Write].Calls, isWrite) }
+
+// repeatsItself reports whether a healthy operation calls one path several times, as a GraphQL client does.
+func (r *Run) repeatsItself(kind Kind) bool { return len(r.Baseline[kind].Attempts) > 1 }

@@ -1,0 +1,136 @@
+package client
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/hookgauge/hookgauge/harness/scene"
+	"github.com/hookgauge/hookgauge/harness/scripted"
+	"github.com/hookgauge/hookgauge/reports"
+)
+
+// Scenario is one performance of a scenario against the client.
+type Scenario struct {
+	*scene.Scene
+	*Run
+}
+
+// Enter joins a scene to the run.
+func (r *Run) Enter(own *scene.Scene) *Scenario { return &Scenario{own, r} }
+
+// Do has the app carry out one operation against a script, and follows it to its end.
+func (sc *Scenario) Do(kind Kind, script scripted.Script) Outcome {
+	return sc.Begin(kind, 1, script).Finish()
+}
+
+// Begin starts an operation at an endpoint of its own, and returns once its first call has arrived.
+// Count is HOOKGAUGE_COUNT. A script's [scripted.OK] becomes the answer that the app needs to hear.
+func (sc *Scenario) Begin(kind Kind, count int, script scripted.Script) *Operation {
+	if sc.Confirming && sc.Shared() {
+		sc.revive()
+	}
+	op := sc.prepare(kind, count)
+	if !op.launch(sc.controls[kind], script, queueing) {
+		if failure := op.Outcome().Failure; failure != nil {
+			sc.refused.Store(sc.Shared())
+			sc.GiveUp("the app made no call: %v", failure)
+		}
+		sc.GiveUp("the %s control made no call", kind)
+	}
+	return op
+}
+
+// Several calls act for 0 to n-1: side by side, unless one operation's failures stop the app from making the next.
+func (sc *Scenario) Several(n int, act func(i int)) {
+	if !sc.Confirming || !sc.refused.Load() {
+		sc.Parallel(n, act)
+		return
+	}
+	for i := range n {
+		act(i)
+	}
+}
+
+// AwaitCalm waits until the other scenarios have started their operations, so that short gaps can be measured.
+func (sc *Scenario) AwaitCalm() {
+	const poll = 20 * time.Millisecond
+	for sc.Sleep(poll); !sc.turns.idle(); {
+		sc.Sleep(poll)
+	}
+}
+
+// Declines reports whether the app now fails an operation without making its call, as an open circuit breaker does.
+func (sc *Scenario) Declines() bool {
+	if !sc.Shared() || sc.works() {
+		return false
+	}
+	sc.refused.Store(true)
+	return true
+}
+
+// Vouch ends a scenario that ran beside others if the app has declined to call: it may have held
+// back the very retry that a check looks for. The scenario is then repeated alone.
+func (sc *Scenario) Vouch() {
+	if !sc.Confirming && sc.refused.Load() {
+		sc.GiveUp("the app stopped calling while scenarios ran side by side")
+	}
+}
+
+func (sc *Scenario) works() bool {
+	kind := sc.Kinds()[0]
+	op := sc.prepare(kind, 1)
+	called := op.launch(sc.controls[kind], nil, queueing)
+	op.Finish()
+	return called
+}
+
+// revive gets the app calling again after whatever earlier scenarios did to it.
+func (sc *Scenario) revive() {
+	if sc.target != nil && !sc.target.Alive() {
+		sc.Restart()
+	}
+	for began := time.Now(); !sc.works(); sc.Sleep(max(50*time.Millisecond, time.Since(began)/10)) {
+		sc.refused.Store(true)
+		switch {
+		case sc.target != nil && sc.deadLetters == nil && time.Since(began) > time.Second && !sc.down.Load():
+			// A restart closes a circuit breaker sooner than waiting does.
+			if sc.Restart(); sc.works() {
+				return
+			}
+			sc.down.Store(true)
+		case sc.down.Load(), time.Since(began) > sc.Settings.MaxWait:
+			sc.down.Store(true)
+			sc.GiveUp("the app no longer calls a healthy API")
+		}
+	}
+}
+
+// Restart kills the started app and starts it again.
+func (sc *Scenario) Restart() {
+	sc.Log(reports.Process, "restarting the app")
+	if err := sc.target.Restart(sc.Ctx); err != nil {
+		sc.Abort(err)
+	}
+}
+
+// prepare makes an operation with a fresh endpoint and fresh ids.
+func (sc *Scenario) prepare(kind Kind, count int) *Operation {
+	name := newID("")
+	values := sc.values
+	// The name is not the last segment, so it survives whatever the app appends or resolves against the URL.
+	values.EndpointURL, values.Count = sc.values.DownstreamURL+"/"+name+"/api", count
+	values.EventID, values.ObjectID, values.Text = newID("evt_"), newID("obj_"), awkwardText
+	body := []byte(`{"id":"` + values.ObjectID + `","ok":true}`)
+	if sc.Config.Response != "" {
+		var err error
+		if body, err = values.FillJSON(sc.Config.Response); err != nil {
+			sc.Abort(err)
+		}
+	}
+	return &Operation{
+		sc: sc, kind: kind, values: values, route: sc.server.Route(scripted.Match{Path: "/" + name}, nil),
+		ok: scripted.JSON(http.StatusOK, body).WithHeader("Cache-Control", "no-store"),
+	}
+}
+
+const awkwardText = "a \"quoted\" back\\slash\n日本語 🎉"

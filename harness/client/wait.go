@@ -1,0 +1,136 @@
+package client
+
+import (
+	"context"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/hookgauge/hookgauge/harness/backoff"
+	"github.com/hookgauge/hookgauge/harness/scripted"
+)
+
+const (
+	// queueing is how long an app may take to start work that its control has handed over.
+	queueing = 2 * time.Second
+	// stalling is how long a control may go on running in silence, beyond any declared wait.
+	stalling = 15 * time.Second
+	// MostAttempts is how many attempts are followed when the policy sets no limit.
+	MostAttempts = 25
+)
+
+// Watch waits until done holds for the operation, for at most limit, and reports whether it did.
+func (op *Operation) Watch(limit time.Duration, done func(Outcome) bool) bool {
+	deadline := time.Now().Add(limit)
+	for {
+		wasRunning := op.running.Err() == nil
+		ctx, cancel := context.WithDeadline(op.sc.Ctx, deadline)
+		release := func() bool { return false }
+		if wasRunning {
+			release = context.AfterFunc(op.running, cancel)
+		}
+		_, held := op.route.Wait(ctx, func([]scripted.Call) bool { return done(op.Outcome()) })
+		release()
+		cancel()
+		if err := op.sc.Ctx.Err(); err != nil {
+			op.sc.Abort(err)
+		}
+		if held || !wasRunning || !time.Now().Before(deadline) {
+			return held
+		}
+	}
+}
+
+// awaitFirst keeps waiting while the app makes other calls, since this one may be queued behind them.
+func (op *Operation) awaitFirst(linger time.Duration) bool {
+	const poll = 50 * time.Millisecond
+	sc, began := op.sc, time.Now()
+	for {
+		op.Watch(poll, func(o Outcome) bool {
+			return len(o.Attempts) > 0 || !o.Returned.IsZero() && (linger == 0 || o.Failure != nil)
+		})
+		seen := op.Outcome()
+		silent := min(time.Since(began), time.Since(time.Unix(0, sc.lastCall.Load())))
+		switch {
+		case len(seen.Attempts) > 0:
+			return true
+		case seen.Failure != nil, time.Since(began) > sc.Settings.MaxWait+stalling && sc.Baseline != nil:
+			return false
+		case seen.Returned.IsZero():
+			if sc.Baseline == nil && time.Since(began) > min(sc.Settings.MaxWait, 2*stalling) {
+				return false
+			}
+		case linger == 0, min(silent, time.Since(seen.Returned)) > linger+sc.Policy().Timeout.Std():
+			return false
+		}
+	}
+}
+
+// Finish follows the operation until it is over, or has made two attempts more than the policy allows.
+func (op *Operation) Finish() Outcome {
+	limit := MostAttempts
+	if total := op.sc.Policy().Retry.Total(); total > 0 {
+		limit = total + 2
+	}
+	return op.FinishWithin(limit * op.values.Count)
+}
+
+// FinishWithin follows the operation until it is over, or has made so many attempts.
+func (op *Operation) FinishWithin(attempts int) Outcome {
+	deadline, cut := time.Now().Add(op.sc.Settings.MaxWait+stalling), false
+	for {
+		seen := op.Outcome()
+		if len(seen.Attempts) == 0 || len(seen.Attempts) >= attempts || op.isOver(seen) {
+			break
+		}
+		gap := op.nextGap(seen)
+		if cut = gap > time.Until(deadline)-stalling && gap > 0 || time.Now().After(deadline); cut {
+			break
+		}
+		quiet := 2*gap + backoff.Slack
+		if seen.Returned.IsZero() || seen.Last().Pending() {
+			quiet += stalling
+		}
+		changed := func(now Outcome) bool {
+			return len(now.Attempts) > len(seen.Attempts) || now.Returned != seen.Returned || now.Last().Pending() != seen.Last().Pending()
+		}
+		if !op.Watch(quiet, changed) {
+			cut = seen.Returned.IsZero() && op.sc.Policy().Retry.Gap(1) == 0
+			break
+		}
+	}
+	outcome := op.Abandon()
+	outcome.Cut = cut
+	return outcome
+}
+
+// isOver is false after a control that reported success for a failed call, since the app may retry in the background.
+func (op *Operation) isOver(seen Outcome) bool {
+	return seen.Failure != nil || !seen.Returned.IsZero() && seen.Last().Succeeded() && len(seen.Attempts) >= op.values.Count
+}
+
+// nextGap is the longest that the app may rightly wait before its next attempt.
+func (op *Operation) nextGap(seen Outcome) time.Duration {
+	policy, n := op.sc.Policy(), len(seen.Attempts)
+	switch total := policy.Retry.Total(); {
+	case op.kind == FanOut && policy.Rate.Count > 0:
+		return policy.Rate.Per
+	case op.kind == FanOut, seen.Last().Succeeded():
+		return 0
+	case total > 0 && n >= total:
+		// No further attempt is due, but one that comes all the same is worth a short wait.
+		return min(backoff.Longest(policy.Retry, n), queueing)
+	default:
+		return max(backoff.Longest(policy.Retry, n), Asked(seen.Last()))
+	}
+}
+
+// Asked is the wait that the answer to a call asked for with Retry-After, or 0.
+func Asked(call scripted.Call) time.Duration {
+	value := call.Reply.Header.Get("Retry-After")
+	if date, err := http.ParseTime(value); err == nil {
+		return date.Sub(call.Arrived)
+	}
+	seconds, _ := strconv.Atoi(value) // junk asks for no wait
+	return time.Duration(seconds) * time.Second
+}

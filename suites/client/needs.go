@@ -1,0 +1,41 @@
+package client
+
+import (
+	"github.com/hookgauge/hookgauge/harness/backoff"
+	"github.com/hookgauge/hookgauge/harness/client"
+	"github.com/hookgauge/hookgauge/suites/check"
+)
+
+func controlNeed(name string, given bool) check.Need {
+	return check.Need{What: "the " + name + " control", Met: given, Unlock: "client.controls." + name}
+}
+
+func declared(what, key string, given bool) check.Need {
+	return check.Need{What: what, Met: given, Unlock: "client.policy." + key}
+}
+
+// doing lists the needs of a check that has the app carry out operations of one kind.
+func (s suite) doing(kind client.Kind, more ...check.Need) []check.Need {
+	return append(check.Needs(controlNeed(string(kind), s.Control(kind) != nil)), more...)
+}
+
+// retrying lists the needs of a check that waits for a retry.
+func (s suite) retrying(kind client.Kind, more ...check.Need) []check.Need {
+	retry := s.Policy().Retry
+	return append(s.doing(kind,
+		check.Need{What: "a client that retries", Met: retry.Total() != 1},
+		check.Need{What: "a first retry within --max-wait", Met: backoff.Longest(retry, 1) < s.Settings.MaxWait, Unlock: "--max-wait"},
+	), more...)
+}
+
+func (s suite) flood() check.Need {
+	return check.Need{What: "leave to make many calls", Met: !s.Remote || s.Settings.AllowRemote, Unlock: "--allow-remote"}
+}
+
+func (s suite) ifRetriesDeclared() check.Level {
+	return check.MustIf(s.Policy().Retry != nil, "the policy declares retries")
+}
+
+func (s suite) ifAttemptsDeclared() check.Level {
+	return check.MustIf(s.Policy().Retry.Total() > 0, "the policy declares a number of attempts")
+}

@@ -1,0 +1,144 @@
+package client
+
+import (
+	"net/http"
+	"strconv"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/hookgauge/hookgauge/harness/backoff"
+	"github.com/hookgauge/hookgauge/harness/client"
+	"github.com/hookgauge/hookgauge/harness/scene"
+	"github.com/hookgauge/hookgauge/harness/scripted"
+	"github.com/hookgauge/hookgauge/suites/check"
+)
+
+const (
+	retryAfterSource = "RFC 9110, 10.2.3 Retry-After"
+	whyRetryAfter    = "The attempts are spent while the partner is still turning calls away, and some partners ban such callers."
+	fixRetryAfter    = "On 429 and 503, wait at least as long as Retry-After says, in seconds or as a date. If it is neither, back off as usual."
+)
+
+// throttled is an operation that was asked to wait.
+type throttled struct {
+	client.Outcome
+	// patient is set if it made no retry, and yet the client sits out a longer wait that is given in seconds.
+	patient bool
+}
+
+func (s suite) retryAfter() {
+	// In one process, a client may rightly hold back all its calls when one is told to wait.
+	stage := s.apart(scene.Afterwards)
+	wait := check.Matcher[throttled](s.waitAsAsked)
+	ask := func(id string, level check.Level, kind client.Kind) check.Check {
+		return check.Check{ID: id, Level: level, Needs: s.retrying(kind), Source: retryAfterSource, Why: whyRetryAfter, Fix: fixRetryAfter}
+	}
+
+	Describe("Retry-After", func() {
+		seconds := record(s, stage, s.askInSeconds(client.Read, 429))
+		It("in seconds is obeyed on a 429", seconds.For(ask("client/retry/retry-after", s.ifRetriesDeclared(), client.Read)),
+			func() { Expect(seconds.Seen()).To(wait) })
+
+		dated := record(s, stage, s.askByDate)
+		It("as a date is obeyed", dated.For(ask("client/retry/retry-after-date", s.ifRetriesDeclared(), client.Read)),
+			func() { Expect(dated.Seen()).To(wait) })
+
+		write := record(s, stage, s.askInSeconds(client.Write, 429))
+		It("is obeyed by a write", write.For(ask("client/retry/retry-after-write", s.ifRetriesDeclared(), client.Write)),
+			func() { Expect(write.Seen()).To(wait) })
+
+		unavailable := record(s, stage, s.askInSeconds(client.Read, 503))
+		It("is obeyed on a 503", unavailable.For(ask("client/retry/retry-after-503", check.Should, client.Read)),
+			func() { Expect(unavailable.Seen()).To(wait) })
+
+		junk := record(s, s.apart(scene.Alone), s.askInJunk)
+		It("that is unreadable leaves the usual backoff", junk.For(ask("client/retry/retry-after-junk", s.ifRetriesDeclared(), client.Read)),
+			func() { Expect(junk.Seen()).To(matcher(s.backOffAsUsual)) })
+	})
+}
+
+// asking is the shortest wait that the client's own backoff could not be mistaken for. Clients may cap long ones.
+func (s suite) asking() time.Duration {
+	own := backoff.Longest(s.Policy().Retry, 1)
+	if own == 0 {
+		return 2 * time.Second
+	}
+	return (own * 3 / 2).Truncate(time.Second) + time.Second
+}
+
+func inSeconds(status int, wait time.Duration) scripted.Script {
+	return scripted.Sequence(scripted.Status(status).WithHeader("Retry-After", strconv.Itoa(int(wait.Seconds()))), scripted.OK())
+}
+
+func (s suite) askInSeconds(kind client.Kind, status int) func(*client.Scenario) throttled {
+	return func(sc *client.Scenario) throttled {
+		return throttled{Outcome: sc.Do(kind, inSeconds(status, s.asking()))}
+	}
+}
+
+func (s suite) askByDate(sc *client.Scenario) throttled {
+	// A date has whole seconds, and a client may round the wait down to whole seconds again.
+	const margin = 200 * time.Millisecond
+	seen := throttled{Outcome: sc.Do(client.Read, func(call scripted.Call, nth int) scripted.Reply {
+		if nth > 1 {
+			return scripted.OK()
+		}
+		date := call.Arrived.Add(s.asking() + margin + time.Second)
+		return scripted.Status(429).WithHeader("Retry-After", date.UTC().Format(http.TimeFormat))
+	})}
+	seen.patient = len(seen.Attempts) == 1 && len(sc.Do(client.Read, inSeconds(429, s.asking()+2*time.Second)).Attempts) > 1
+	return seen
+}
+
+func (s suite) waitAsAsked(t throttled) check.Finding {
+	first := t.Attempts[0]
+	switch {
+	case t.patient:
+		return check.Unmet("gave up after %s, though it sits out a longer wait in seconds", first.Reply).Showing(show(first))
+	case t.Cut:
+		return check.Inapplicable("the wait does not fit in --max-wait")
+	case len(t.Attempts) == 1:
+		return check.Met("made no retry after %s", first.Reply)
+	}
+	gap := backoff.Gaps(t.Attempts)[0]
+	if gap < s.asking()*9/10 {
+		// A busy machine only lengthens a gap, but it can make a date old before the client reads it.
+		return check.Unmet("retried %s after %s; want a wait of %s", backoff.Round(gap), first.Reply, backoff.Round(client.Asked(first))).Showing(show(first)).ToConfirm()
+	}
+	return check.Met("waited %s after %s", backoff.Round(gap), first.Reply)
+}
+
+// askInJunk tries again while the waits are short, since jitter can shorten any one of them.
+func (s suite) askInJunk(sc *client.Scenario) client.Outcome {
+	retry, tries := s.Policy().Retry, 1
+	if retry.Gap(1) == 0 || retry.Jitter {
+		tries = 16
+	}
+	junk := scripted.Status(429).WithHeader("Retry-After", "soon")
+	sc.AwaitCalm()
+	for {
+		// The first retry may be an immediate one, so the second is judged where there is one.
+		read := sc.Do(client.Read, scripted.Sequence(junk, junk, scripted.OK()))
+		if tries--; tries == 0 || !s.hurried(read) {
+			return read
+		}
+	}
+}
+
+func (s suite) hurried(o client.Outcome) bool {
+	gaps := backoff.Gaps(o.Attempts)
+	least := s.Policy().Retry.Gap(1) / 2
+	if least == 0 {
+		least = 20 * time.Millisecond
+	}
+	return len(gaps) > 0 && gaps[len(gaps)-1] < least
+}
+
+func (s suite) backOffAsUsual(o client.Outcome) check.Finding {
+	if s.hurried(o) {
+		return check.Unmet("retried %s with %s; want the usual backoff", o.Attempts[0].Reply, backoff.Seen{backoff.Gaps(o.Attempts)}).Showing(show(o.Attempts[0])).ToConfirm()
+	}
+	return beRetried(o)
+}

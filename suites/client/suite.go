@@ -1,0 +1,82 @@
+// Package client holds the checks of an outbound API client, a file a topic.
+package client
+
+import (
+	"context"
+
+	"github.com/hookgauge/hookgauge/harness/client"
+	"github.com/hookgauge/hookgauge/harness/config"
+	"github.com/hookgauge/hookgauge/harness/scene"
+	"github.com/hookgauge/hookgauge/harness/scripted"
+	"github.com/hookgauge/hookgauge/reports"
+	"github.com/hookgauge/hookgauge/suites/check"
+)
+
+func role() check.Role[*client.Run] {
+	return check.Role[*client.Run]{Name: reports.Client, Blank: func() *client.Run { return &client.Run{} }, Specs: Specs}
+}
+
+// Run judges a client.
+func Run(ctx context.Context, target config.Client, options check.Options) *reports.Report {
+	return role().Run(ctx, options, func(ctx context.Context, settings scene.Settings) (*client.Run, error) {
+		return client.Open(ctx, target, settings)
+	})
+}
+
+// Catalogue lists the checks.
+func Catalogue() []check.Entry { return role().Catalogue() }
+
+// Specs declares the checks. With [check.Embed] it adds them to a Ginkgo suite of your own.
+func Specs(checks *check.Suite, run *client.Run) {
+	s := suite{checks, run}
+	s.timeout()
+	s.failingReads()
+	s.failingWrites()
+	s.refusals()
+	s.schedule()
+	s.retryAfter()
+	s.auth()
+	s.deadLetters()
+	s.keys()
+	s.limits()
+	s.cache()
+}
+
+type suite struct {
+	checks *check.Suite
+	*client.Run
+}
+
+// matcher judges one operation.
+type matcher = check.Matcher[client.Outcome]
+
+func record[T any](s suite, stage scene.Stage, act func(*client.Scenario) T) *check.Recording[T] {
+	return check.Record(s.checks, stage, func(own *scene.Scene) T {
+		sc := s.Enter(own)
+		sc.Vouch()
+		seen := act(sc)
+		sc.Vouch()
+		return seen
+	})
+}
+
+// apart is the stage of a scenario that other operations would blur, or that would hold them up,
+// if all went through one pool or limiter. Separate processes need no such care.
+func (s suite) apart(stage scene.Stage) scene.Stage {
+	if s.Shared() {
+		return stage
+	}
+	return scene.SideBySide
+}
+
+// always runs an operation for each reply, which all its attempts get.
+func always(sc *client.Scenario, kind client.Kind, replies ...scripted.Reply) []client.Outcome {
+	outcomes := make([]client.Outcome, len(replies))
+	sc.Several(len(replies), func(i int) { outcomes[i] = sc.Do(kind, scripted.Always(replies[i])) })
+	return outcomes
+}
+
+func show(call scripted.Call) *reports.Exchange {
+	exchange := call.Exchange()
+	return &exchange
+}
