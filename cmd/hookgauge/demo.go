@@ -17,13 +17,14 @@ import (
 	"github.com/hookgauge/hookgauge/harness/sender"
 	"github.com/hookgauge/hookgauge/reports"
 	"github.com/hookgauge/hookgauge/suites/check"
+	"github.com/hookgauge/hookgauge/suites/client"
 	"github.com/hookgauge/hookgauge/suites/demo"
 	"github.com/hookgauge/hookgauge/suites/receiver"
 	sendersuite "github.com/hookgauge/hookgauge/suites/sender"
 )
 
 // demoRoles are the roles that have a reference, in the order in which their reports are printed.
-var demoRoles = []string{"receiver", "sender"}
+var demoRoles = []string{"receiver", "sender", "client"}
 
 func demoCommand() *cobra.Command {
 	var flags judgeFlags
@@ -55,6 +56,8 @@ func demoOne(ctx context.Context, role config.Section, options check.Options) (*
 	switch role {
 	case config.SenderSection:
 		return sendersuite.Run(ctx, sender.Options{Config: file.Sender}, options), nil
+	case config.ClientSection:
+		return client.Run(ctx, file.Client, options), nil
 	default:
 		return receiver.Run(ctx, file.Receiver, options), nil
 	}

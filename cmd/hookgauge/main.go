@@ -74,6 +74,7 @@ func referenceCommand() *cobra.Command {
 	reference.AddCommand(
 		referenceReceiverCommand(),
 		referenceSenderCommand(),
+		referenceClientCommand(),
 		referenceVerifierCommand(),
 		deadLettersCommand(),
 		redriveCommand(),

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/hookgauge/hookgauge/reference/queue"
+	"github.com/hookgauge/hookgauge/reference/retryafter"
 )
 
 const (
@@ -86,21 +87,9 @@ func (p Poster) Post(ctx context.Context, target string, header http.Header, bod
 		_, _ = io.CopyN(io.Discard, reply.Body, replyLimit)
 	}
 	if reply.StatusCode/100 != 2 {
-		return reply.StatusCode, &StatusError{reply.StatusCode, RetryAfter(reply.Header, time.Now())}
+		return reply.StatusCode, &StatusError{reply.StatusCode, retryafter.Wait(reply.Header, time.Now())}
 	}
 	return reply.StatusCode, nil
-}
-
-// RetryAfter is the wait that a reply asks for, as seconds or as a date, or 0.
-func RetryAfter(header http.Header, now time.Time) time.Duration {
-	value := header.Get("Retry-After")
-	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {
-		return time.Duration(seconds) * time.Second //nolint:gosec // ParseUint keeps it within 32 bits.
-	}
-	if date, err := http.ParseTime(value); err == nil {
-		return max(date.Sub(now), 0)
-	}
-	return 0
 }
 
 // ParseURL accepts an absolute http or https URL. Its errors do not repeat the
