@@ -13,7 +13,7 @@ import (
 // DB is a database that holds any number of queues.
 type DB struct {
 	engine engine
-	reads  *sql.DB
+	reads  *sql.DB // apart from the engine's, so that slow queries cannot keep writes waiting
 	// skew is the database's clock minus ours, in microseconds. Nodes compare
 	// leases with each other's, so all go by the database's clock.
 	skew atomic.Int64
@@ -80,6 +80,12 @@ func Open(ctx context.Context, location string) (*DB, error) {
 
 // IsURL reports whether [Open] takes location for a URL, and not for a file.
 func IsURL(location string) bool { return strings.Contains(location, "://") }
+
+func sized(pool *sql.DB, connections int) *sql.DB {
+	pool.SetMaxOpenConns(connections)
+	pool.SetMaxIdleConns(connections)
+	return pool
+}
 
 func (db *DB) setUp(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)

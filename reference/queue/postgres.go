@@ -25,11 +25,8 @@ func openPostgres(location string) (*DB, string, error) {
 		return nil, "postgres://…", errors.New("malformed URL: want postgres://USER:PASSWORD@HOST:PORT/NAME, with special characters percent-encoded")
 	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 10*time.Second)
-	pool := stdlib.OpenDB(*config)
-	pool.SetMaxOpenConns(8)
-	pool.SetMaxIdleConns(8)
 	name := fmt.Sprintf("postgres://%s:%d/%s", config.Host, config.Port, config.Database)
-	return &DB{engine: postgresEngine{pool}, reads: pool}, name, nil
+	return &DB{engine: postgresEngine{sized(stdlib.OpenDB(*config), 4)}, reads: sized(stdlib.OpenDB(*config), 4)}, name, nil
 }
 
 // postgresSettings hold for each transaction. The jobs table swings between
@@ -79,8 +76,7 @@ func (postgresEngine) contains(parameter string) string {
 	return "position(" + parameter + "::bytea IN body) > 0"
 }
 
-// close has nothing to do: the pool is also the DB's, which closes it.
-func (postgresEngine) close() error { return nil }
+func (e postgresEngine) close() error { return e.pool.Close() }
 
 func (postgresEngine) remember(ctx context.Context, tx *sql.Tx, digests []digest, expires micros) (map[digest]bool, error) {
 	// Nodes that insert the same digests in one order cannot deadlock.

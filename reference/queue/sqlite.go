@@ -43,14 +43,11 @@ func openSQLite(name string) (*DB, string, error) {
 	if err != nil {
 		return nil, name, err
 	}
-	writes.SetMaxOpenConns(1)
 	reads, err := sql.Open("sqlite", uri+sqliteReader)
 	if err != nil {
 		return nil, name, errors.Join(err, writes.Close())
 	}
-	reads.SetMaxOpenConns(4)
-	reads.SetMaxIdleConns(4)
-	return &DB{engine: &sqliteEngine{writes: writes}, reads: reads}, name, nil
+	return &DB{engine: &sqliteEngine{writes: sized(writes, 1)}, reads: sized(reads, 4)}, name, nil
 }
 
 // createPrivate makes the file unless it exists: it will hold payloads and

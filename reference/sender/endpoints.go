@@ -192,9 +192,9 @@ func (r *record) public() Endpoint {
 }
 
 func (s *Sender) limit(id string) queue.Limit {
-	limit := s.config.Limit
-	if r := s.endpoints.cached(id); r != nil {
-		limit = queue.Limit{Concurrency: cmp.Or(r.Concurrency, limit.Concurrency), Rate: cmp.Or(r.Rate, limit.Rate)}
+	r := s.endpoints.cached(id)
+	if r == nil {
+		return queue.Limit{Concurrency: 1} // if another process added it, the first attempt will bring its limits
 	}
-	return limit
+	return queue.Limit{Concurrency: cmp.Or(r.Concurrency, s.config.Limit.Concurrency), Rate: cmp.Or(r.Rate, s.config.Limit.Rate)}
 }
