@@ -2,6 +2,7 @@ package queue
 
 import (
 	"context"
+	"crypto/rand"
 	"database/sql"
 	"errors"
 	"sync/atomic"
@@ -79,7 +80,8 @@ func (q *Queue) Check(ctx context.Context) error {
 	}
 	if q.counts.failing.Load() {
 		// A node taken out of service gets no traffic to show that it has recovered.
-		if _, err := q.db.exec(ctx, `UPDATE hookgauge_schema SET version = version`); err != nil {
+		probe := digestOf("", rand.Text())
+		if _, err := q.db.exec(ctx, `INSERT INTO hookgauge_seen (digest, expires) VALUES ($1, 0)`, probe[:]); err != nil {
 			return errors.Join(errors.New("the database takes no writes"), err)
 		}
 	}
