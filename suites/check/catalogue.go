@@ -28,7 +28,7 @@ func (r Role[S]) Catalogue() []Entry {
 	ginkgoInUse.Lock()
 	defer ginkgoInUse.Unlock()
 	defer resetGinkgo()()
-	suite := Embed(context.Background(), r.Name, Options{}, func(suite *Suite) { r.Specs(suite, r.Blank()) })
+	suite := declare(context.Background(), r.Name, Options{}, func(suite *Suite) { r.Specs(suite, r.Blank()) })
 	var entries []Entry
 	for _, planned := range ginkgo.PreviewSpecs("hookgauge", types.NewDefaultSuiteConfig(), types.NewDefaultReporterConfig()).SpecReports {
 		spec := suite.specOf(planned)

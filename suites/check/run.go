@@ -40,7 +40,7 @@ type Role[S Subject] struct {
 var ginkgoInUse sync.Mutex
 
 // Run opens a subject, judges it and returns the masked report. Whatever goes wrong is in the report.
-// It resets Ginkgo, so a Ginkgo suite uses Embed instead.
+// It resets Ginkgo, so a Ginkgo suite uses Role.Embed instead.
 func (r Role[S]) Run(ctx context.Context, options Options, open func(context.Context, scene.Settings) (S, error)) *reports.Report {
 	options = options.withDefaults()
 	report := reports.Begin(r.Name)
@@ -70,7 +70,7 @@ func (r Role[S]) judge(ctx context.Context, options Options, open func(context.C
 	ginkgoInUse.Lock()
 	defer ginkgoInUse.Unlock()
 	defer resetGinkgo()()
-	suite := Embed(ctx, r.Name, options, func(suite *Suite) { r.Specs(suite, subject) })
+	suite := declare(ctx, r.Name, options, func(suite *Suite) { r.Specs(suite, subject) })
 	var results []reports.Result
 	ginkgo.ReportAfterEach(func(ran ginkgo.SpecReport) {
 		if spec := suite.specOf(ran); spec.selected {
@@ -90,6 +90,22 @@ func (r Role[S]) judge(ctx context.Context, options Options, open func(context.C
 	options.KnownFailures.Apply(report)
 	report.Decide()
 	return nil
+}
+
+// Embed adds the role's checks to the caller's own Ginkgo suite. The subject is opened while Ginkgo builds
+// its tree, since what it turns out to be decides the checks. An unmet SHOULD skips its spec, unless Strict.
+func (r Role[S]) Embed(ctx context.Context, options Options, open func(context.Context, scene.Settings) (S, error)) {
+	options = options.withDefaults()
+	declare(ctx, r.Name, options, func(suite *Suite) {
+		subject, err := open(ctx, options.Settings)
+		if err != nil {
+			ginkgo.BeforeAll(func() { ginkgo.Fail(options.Masker.Text(err.Error())) })
+			subject = r.Blank()
+		} else {
+			ginkgo.AfterAll(subject.Close)
+		}
+		r.Specs(suite, subject)
+	})
 }
 
 // resetGinkgo gives Ginkgo an empty tree and silences it, since the report says everything.

@@ -24,15 +24,14 @@ type Suite struct {
 	finished  atomic.Int64
 }
 
-// Embed adds the checks that declare makes to the current Ginkgo suite, and returns at once.
-// The checks run, as any specs do, when that suite does.
-func Embed(ctx context.Context, role reports.Role, options Options, declare func(*Suite)) *Suite {
+// declare adds a container for a role's checks to Ginkgo's tree.
+func declare(ctx context.Context, role reports.Role, options Options, checks func(*Suite)) *Suite {
 	suite := &Suite{ctx: ctx, options: options.withDefaults(), specs: map[string]*spec{}}
 	suite.play = sync.OnceFunc(func() { scene.Play(ctx, suite.scenarios) })
 	// Ordered keeps the checks in one process under `ginkgo -p`, so that the scenarios are played once.
 	ginkgo.Describe(string(role), ginkgo.Ordered, ginkgo.ContinueOnFailure, func() {
 		ginkgo.BeforeEach(suite.begin)
-		declare(suite)
+		checks(suite)
 	})
 	return suite
 }

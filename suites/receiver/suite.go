@@ -15,9 +15,18 @@ var role = check.Role[*receiver.Run]{Name: reports.Receiver, Blank: receiver.Bla
 
 // Run judges the receiver that the configuration describes.
 func Run(ctx context.Context, cfg config.Receiver, options check.Options) *reports.Report {
-	return role.Run(ctx, options, func(ctx context.Context, settings scene.Settings) (*receiver.Run, error) {
+	return role.Run(ctx, options, opener(cfg))
+}
+
+// Embed adds the checks to the caller's own Ginkgo suite.
+func Embed(ctx context.Context, cfg config.Receiver, options check.Options) {
+	role.Embed(ctx, options, opener(cfg))
+}
+
+func opener(cfg config.Receiver) func(context.Context, scene.Settings) (*receiver.Run, error) {
+	return func(ctx context.Context, settings scene.Settings) (*receiver.Run, error) {
 		return receiver.Open(ctx, cfg, settings)
-	})
+	}
 }
 
 // Catalogue lists the checks.
