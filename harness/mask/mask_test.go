@@ -39,6 +39,7 @@ func TestOrdinaryTextIsLeftAlone(t *testing.T) {
 		"receiver/signature/missing-header-is-refused-here",
 		"POST /hookgauge/endpoints/0f8fad5b-d9cb-469f-a165-70867728950e",
 		`{"id":"evt_1NG8Du2eZvKYlo2CUI79vXWy","object":"event"}`,
+		"/Users/Ann/Projects/ShopBackend/Webhooks/v2/hookgauge.yaml:2",
 		"HOOKGAUGE_DOWNSTREAM_URL_FOR_BILLING=x",
 	} {
 		NewWithT(t).Expect(m.Text(text)).To(Equal(text))

@@ -44,8 +44,17 @@ func looksRandom(token string, padded bool) bool {
 	}
 	separators := strings.Count(token, "-") + strings.Count(token, "_")
 	mixed := min(upper, lower) >= 3 || padded && min(upper, lower) >= 1
-	return mixed && separators*5 < len(token) && !headerName().MatchString(token)
+	return mixed && separators*5 < len(token) && !headerName().MatchString(token) && (padded || !looksLikePath(token))
 }
+
+// looksLikePath tells folders with capitals in their names from base64, which changes between capitals,
+// digits and small letters far more often.
+func looksLikePath(token string) bool {
+	const fewestInBase64 = 5
+	return strings.Count(token, "/") >= 2 && len(unwordly().FindAllStringIndex(token, -1)) < fewestInBase64
+}
+
+var unwordly = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Z][A-Z]|[A-Za-z][0-9]|[0-9][A-Za-z]`) })
 
 var headerName = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^[A-Z][A-Za-z0-9]{0,11}(-[A-Z][a-z0-9]{0,13}){2,}$`)

@@ -51,9 +51,8 @@ func (r Receiver) Test(t testing.TB) *reports.Report {
 
 // Specs adds the checks to a Ginkgo suite, one spec for each. Call it where you would call Describe.
 func (r Receiver) Specs() bool {
-	return ginkgo.Describe("hookgauge", ginkgo.Ordered, ginkgo.ContinueOnFailure, func() {
-		cfg, stop := r.serve()
-		ginkgo.AfterAll(stop)
+	return ginkgo.Describe("hookgauge", func() {
+		cfg, _ := r.serve() // the servers last as long as the suite's process
 		receiver.Embed(context.Background(), cfg, r.Options)
 	})
 }

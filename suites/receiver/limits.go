@@ -18,7 +18,7 @@ import (
 
 const (
 	// oversize is beyond what any provider sends, and far beyond what sockets buffer.
-	oversize  = 32 << 20
+	oversize  = 48 << 20
 	floodSize = 60
 )
 
@@ -35,7 +35,7 @@ func limits(c *checks) {
 		})
 	})
 
-	Describe("a forgery of 32 MiB", func() {
+	Describe("a forgery of 48 MiB", func() {
 		huge := record(c, scene.Alone, func(s *receiver.Scenario) []receiver.Delivery {
 			deliveries := make([]receiver.Delivery, 2)
 			patience := time.Second

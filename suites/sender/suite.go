@@ -26,7 +26,7 @@ func Run(ctx context.Context, target sender.Options, options check.Options) *rep
 // Catalogue lists the checks.
 func Catalogue() []check.Entry { return role.Catalogue() }
 
-// Specs declares the checks. With [check.Embed] it adds them to a Ginkgo suite of your own.
+// Specs declares the checks.
 func Specs(checks *check.Suite, run *sender.Run) {
 	s := suite{checks, run}
 	s.request()
