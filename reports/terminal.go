@@ -106,18 +106,24 @@ func (t *terminal) others(cause []Result) {
 	}
 }
 
-// unchecked gives a line to each setting that would unlock checks. The rest do not apply to this target.
+// unchecked says in one line which setting would unlock how many checks, the most rewarding first.
 func (t *terminal) unchecked(groups [][]Result) {
-	var inapplicable []Result
+	groups = slices.Clone(groups)
+	slices.SortStableFunc(groups, func(a, b []Result) int { return len(b) - len(a) })
+	var parts []string
+	inapplicable := 0
 	for _, group := range groups {
 		if group[0].Unlock == "" {
-			inapplicable = append(inapplicable, group...)
+			inapplicable += len(group)
 			continue
 		}
-		t.prose("", "", fmt.Sprintf("Not checked: %s. To unlock: %s", scope(group), group[0].Unlock))
+		parts = append(parts, fmt.Sprintf("%s unlocks %d", group[0].Unlock, len(group)))
 	}
-	if len(inapplicable) > 0 {
-		t.prose("", "", "Not applicable: "+scope(inapplicable))
+	if inapplicable > 0 {
+		parts = append(parts, fmt.Sprintf("%d not applicable", inapplicable))
+	}
+	if len(parts) > 0 {
+		t.prose("", "", "Not checked: "+strings.Join(parts, "; ")+".")
 	}
 }
 

@@ -39,7 +39,7 @@ FAIL receiver/retry/backoff
 WARN receiver/transport/get
   message of receiver/transport/get
 
-Not checked: receiver/durability/kill-after-ack. To unlock: set start
+Not checked: set start unlocks 1.
 FAIL  3 failed, 1 warning, 2 passed, 1 skipped in 1.23s
 `))
 }

@@ -44,7 +44,7 @@ func looksRandom(token string, padded bool) bool {
 	}
 	separators := strings.Count(token, "-") + strings.Count(token, "_")
 	mixed := min(upper, lower) >= 3 || padded && min(upper, lower) >= 1
-	return mixed && separators*5 < len(token) && !headerName().MatchString(token) && (padded || !looksLikePath(token))
+	return mixed && separators*5 < len(token) && !headerName().MatchString(token) && (padded || upper*4 >= len(token) || !looksLikePath(token))
 }
 
 // looksLikePath tells folders with capitals in their names from base64, which changes between capitals,
