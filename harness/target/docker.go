@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
@@ -70,14 +70,29 @@ func (d *docker) prepare(ctx context.Context, settings *config.Start, values con
 			return nil, err
 		}
 	}
+	if err := d.obtainReaper(ctx); err != nil {
+		return nil, err
+	}
 	// Not cancelled midway, which would leave a network that nothing knows of.
-	if d.network, err = tcnetwork.New(context.WithoutCancel(ctx)); err != nil {
-		if strings.Contains(err.Error(), "reaper") {
-			err = fmt.Errorf("%w; without a registry, set TESTCONTAINERS_RYUK_DISABLED=true", err)
-		}
+	creating, cancel := detached()
+	defer cancel()
+	if d.network, err = tcnetwork.New(creating); err != nil {
 		return nil, err
 	}
 	return d.startServices(ctx, settings, values)
+}
+
+// obtainReaper gets the image with which testcontainers cleans up, so that a missing registry is reported at once.
+func (d *docker) obtainReaper(ctx context.Context) error {
+	settings := d.provider.Config().Config
+	if settings.RyukDisabled {
+		return nil
+	}
+	name := path.Join(settings.HubImageNamePrefix, testcontainers.ReaperDefaultImage) //nolint:staticcheck // its only exported name
+	if _, err := d.obtain(ctx, config.Container{Image: name}); err != nil {
+		return fmt.Errorf("%w; to run without this clean-up helper, set TESTCONTAINERS_RYUK_DISABLED=true", err)
+	}
+	return nil
 }
 
 // obtain builds an image, or finds it, or pulls it.

@@ -133,9 +133,9 @@ func BeHandled() check.Matcher[presented] {
 		case worst.Outcome != reports.Pass:
 			return worst
 		case seen.more:
-			return check.Met("took the first %d such payloads", len(findings)-1)
+			return check.Met("took the first %d such payloads; the contract allows more", len(findings)-1)
 		default:
-			return check.Met("took all %d such payloads", len(findings)-1)
+			return check.Met("took %d such payloads", len(findings)-1)
 		}
 	}
 }
