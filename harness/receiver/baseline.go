@@ -116,13 +116,19 @@ func (s *Scenario) adaptSample() bool {
 
 func (s *Scenario) calibrateEffects() {
 	event := s.Baseline.event
-	tally := s.Watch(event, s.EffectPatience())
+	var tally Tally
+	s.Parallel(2, func(i int) {
+		if i == 0 {
+			tally = s.Watch(event, s.EffectPatience())
+		} else {
+			s.settle() // by then the baseline has had all of its effects
+		}
+	})
 	if tally.Count == 0 {
 		s.Abort(s.noEffect(event, tally))
 	}
 	s.Baseline.Lag, s.Baseline.Once = tally.Waited, tally.Count
 	s.Policy.EffectWithin = s.Policy.Declared.EffectWithin.Or(max(defaultEffectWithin, 3*tally.Waited).Round(100 * time.Millisecond))
-	s.Settle()
 	s.Baseline.Once = max(s.Count(event), 1)
 
 	calls := event.Calls()

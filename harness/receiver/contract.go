@@ -65,7 +65,7 @@ func (s *Scenario) Present(variants ...Variant) []Trial {
 
 // Conclude sends a valid event after some trials, and then looks for them among the dead letters.
 func (s *Scenario) Conclude(trials []Trial) []Trial {
-	aftermath := s.Witness(true)
+	aftermath := s.settle()
 	s.Parallel(len(trials), func(i int) {
 		trial := &trials[i]
 		trial.Aftermath = aftermath

@@ -111,8 +111,17 @@ func (s *Scenario) lookAgain(event *Event, tally Tally) Tally {
 
 // Final is Await, followed by the wait in which a second effect would appear.
 func (s *Scenario) Final(event *Event, extra time.Duration) Tally {
-	tally := s.Await(event, extra)
-	if tally.Count == 0 {
+	if !s.SeesEffects() {
+		return Tally{}
+	}
+	// With no retry to wait for, the first effect and a second come within one wait.
+	if extra == 0 {
+		s.Settle()
+		if tally := s.Tally(event); tally.Count >= tally.Once {
+			return tally
+		}
+	}
+	if tally := s.Await(event, extra); tally.Count == 0 {
 		return tally
 	}
 	s.Settle()

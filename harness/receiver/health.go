@@ -98,7 +98,7 @@ func (s *Scenario) probe() (aftermath Aftermath) {
 	s.Follow(scene.Solo(s.Ctx, func(own *scene.Scene) {
 		quiet := &Scenario{own, s.Run}
 		for began := time.Now(); ; quiet.Sleep(100 * time.Millisecond) {
-			aftermath = quiet.Witness(true)
+			aftermath = quiet.witness(true)
 			if aftermath.Delivery.Connected || s.Started() || time.Since(began) > comeback {
 				return
 			}

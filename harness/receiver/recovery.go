@@ -28,6 +28,9 @@ func (s *Scenario) Restart() {
 			s.health.doubt.Store(true)
 			return fmt.Errorf("restarting the target: %w", err)
 		}
+		// The requests that the kill cut off say nothing about this life.
+		s.health.doubt.Store(false)
+		s.health.takeSuspects()
 		return nil
 	})
 	s.Log(reports.Process, "started the target again")

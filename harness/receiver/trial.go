@@ -76,7 +76,7 @@ func (s *Scenario) Offer(variants ...Variant) []Trial {
 // Forge delivers variants that must be refused, then a valid event, and counts what the forgeries did.
 func (s *Scenario) Forge(variants ...Variant) []Trial {
 	trials := s.try(s.hurried(variants), func(event *Event, variant Variant) bool { return !s.authentic(event, variant) })
-	aftermath := s.Witness(true)
+	aftermath := s.settle()
 	s.Parallel(len(trials), func(i int) {
 		trials[i].Aftermath, trials[i].Unsettled = aftermath, s.SeesEffects() && aftermath.Problem() != ""
 		if !trials[i].Unsettled {
@@ -87,10 +87,11 @@ func (s *Scenario) Forge(variants ...Variant) []Trial {
 }
 
 // Provoke delivers variants that the target may take or refuse but must survive, then a valid event.
-// If a variant is genuine it may have reached a worker, so that event's effect is awaited too.
+// A variant that was taken may have killed a worker, so that event's effect is awaited too. Where effects
+// are slow that is left to the next check that waits for one.
 func (s *Scenario) Provoke(variants ...Variant) []Trial {
 	trials := s.try(s.hurried(variants), func(*Event, Variant) bool { return true })
-	aftermath := s.Witness(slices.ContainsFunc(trials, Trial.Accepted))
+	aftermath := s.witness(slices.ContainsFunc(trials, Trial.Accepted) && s.Baseline.Lag < 500*time.Millisecond)
 	for i := range trials {
 		trials[i].Aftermath = aftermath
 	}

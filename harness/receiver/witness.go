@@ -44,12 +44,7 @@ func (r *Run) summonWitness() *witness {
 			event = s.NewEvent()
 			return s.Deliver(event, Variant{What: "a valid event"})
 		}),
-		worked: shared(r, func(s *Scenario) Tally {
-			tally := s.Watch(event, r.EffectPatience())
-			// Workers run side by side, so an earlier event may finish a little after this one.
-			s.Sleep(100*time.Millisecond + r.Baseline.Lag/4)
-			return tally
-		}),
+		worked: shared(r, func(s *Scenario) Tally { return s.Watch(event, r.EffectPatience()) }),
 	}
 	return r.witnesses.next
 }
@@ -86,18 +81,18 @@ func (a Aftermath) Problem() string {
 	}
 }
 
-// Witness sends a valid event and, if asked to, waits until it has had its effect.
-func (s *Scenario) Witness(withEffect bool) Aftermath {
+// witness sends a valid event and, if asked to, waits until it has had its effect.
+func (s *Scenario) witness(withEffect bool) Aftermath {
 	if !s.HasKey {
 		return Aftermath{}
 	}
-	witness := s.summonWitness()
-	delivery, stop := witness.delivered()
+	summoned := s.summonWitness()
+	delivery, stop := summoned.delivered()
 	s.Follow(stop)
 	s.LogAt(delivery.Began, reports.Delivery, "sent a later, valid event; the target %s", delivery.Answer)
 	aftermath := Aftermath{Delivery: &delivery}
 	if withEffect && s.SeesEffects() && delivery.Accepted() {
-		aftermath.Effect, stop = witness.worked()
+		aftermath.Effect, stop = summoned.worked()
 		s.Follow(stop)
 		s.Log(reports.Control, "effects of the later event: %d", aftermath.Effect.Count)
 	}
@@ -107,9 +102,19 @@ func (s *Scenario) Witness(withEffect bool) Aftermath {
 	return aftermath
 }
 
+// settle is a witness after which everything sent so far has had its chance to take effect.
+func (s *Scenario) settle() Aftermath {
+	aftermath := s.witness(true)
+	if aftermath.Effect.Count > 0 {
+		// Workers run side by side, so an earlier event may finish a little after the witness.
+		s.Sleep(100*time.Millisecond + aftermath.Effect.Waited/8)
+	}
+	return aftermath
+}
+
 // Settle waits until everything sent so far has had its chance to take effect.
 func (s *Scenario) Settle() {
-	if problem := s.Witness(true).Problem(); problem != "" {
+	if problem := s.settle().Problem(); problem != "" {
 		s.GiveUp("could not tell what the event did: %s", problem)
 	}
 }

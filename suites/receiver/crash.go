@@ -84,7 +84,7 @@ func crashes(c *checks) {
 			s.Kill()
 			s.Restart()
 			s.Deliver(event, receiver.Variant{})
-			return event.Account("an event that was resent after a restart", s.Final(event, afterRestart))
+			return event.Account("an event that was resent after a restart", s.Final(event, 0))
 		})
 
 		It("has no second effect", resent.For(check.Check{
