@@ -3,6 +3,7 @@ package client
 import (
 	"cmp"
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -147,10 +148,18 @@ func (op *Operation) conclude() {
 	}
 	switch {
 	case outcome.Failure != nil:
-		op.sc.LogAt(outcome.Returned, reports.Control, "%v", outcome.Failure)
+		op.sc.LogAt(outcome.Returned, reports.Control, "%s failed: %v", op.kind, cause(outcome.Failure))
 	case !outcome.Returned.IsZero():
 		op.sc.LogAt(outcome.Returned, reports.Control, "%s reported success", op.kind)
 	}
+}
+
+// cause leaves out where a control is configured, which a timeline need not repeat.
+func cause(err error) error {
+	if inner := errors.Unwrap(err); inner != nil {
+		return cause(inner)
+	}
+	return err
 }
 
 // Abandon ends the operation where it stands.
@@ -179,8 +188,11 @@ func (op *Operation) Repeat(variation Variation, script scripted.Script) Outcome
 		next.values.ObjectID = newID("obj_")
 	}
 	var linger time.Duration
-	if op.sc.Confirming || op.sc.Baseline[op.kind].Detached() {
+	switch {
+	case op.sc.Baseline[op.kind].Detached():
 		linger = queueing
+	case op.sc.Confirming:
+		linger = queueing / 8
 	}
 	next.launch(op.sc.controls[op.kind], script, linger)
 	return next.Finish()

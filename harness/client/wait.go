@@ -50,7 +50,11 @@ func (op *Operation) awaitFirst(linger time.Duration) bool {
 			return len(o.Attempts) > 0 || !o.Returned.IsZero() && (linger == 0 || o.Failure != nil)
 		})
 		seen := op.Outcome()
-		silent := min(time.Since(began), time.Since(time.Unix(0, sc.lastCall.Load())))
+		// An earlier call may hold the app's only worker until it times out, or while it waits to retry.
+		silent := time.Since(time.Unix(0, sc.lastCall.Load()))
+		if sc.Baseline[op.kind].Attempts != nil && sc.Baseline[op.kind].Detached() {
+			silent -= sc.Policy().Timeout.Std()
+		}
 		switch {
 		case len(seen.Attempts) > 0:
 			return true
@@ -60,7 +64,7 @@ func (op *Operation) awaitFirst(linger time.Duration) bool {
 			if sc.Baseline == nil && time.Since(began) > min(sc.Settings.MaxWait, 2*stalling) {
 				return false
 			}
-		case linger == 0, min(silent, time.Since(seen.Returned)) > linger+sc.Policy().Timeout.Std():
+		case linger == 0, min(silent, time.Since(seen.Returned)) > linger:
 			return false
 		}
 	}

@@ -34,12 +34,10 @@ func (s suite) limits() {
 			Fix: "Pass the calls through a semaphore or a pool of that size.",
 		}), func() { Expect(held.Seen()).To(check.Matcher[crowd](s.keepToTheCap)) })
 
-		rushed := record(s, s.apart(scene.Alone), func(sc *client.Scenario) client.Outcome {
-			return sc.Begin(client.FanOut, s.rush(), nil).Finish()
-		})
+		rushed := record(s, s.apart(scene.Alone), s.answerAtOnce)
 		rated := s.doing(client.FanOut, declared("a declared rate", "rate", policy.Rate.Count > 0), s.flood(),
 			check.Need{What: "a rate that a bounded fan-out can exceed", Met: s.rush() <= mostReads},
-			check.Need{What: "three of the rate's periods within --max-wait", Met: 3*policy.Rate.Per <= s.Settings.MaxWait, Unlock: "--max-wait"})
+			check.Need{What: "four of the rate's periods within --max-wait", Met: 4*policy.Rate.Per <= s.Settings.MaxWait, Unlock: "--max-wait"})
 
 		It("keeps to the rate limit", rushed.For(check.Check{
 			ID: "client/limits/rate", Level: check.Must, Needs: rated,
@@ -82,29 +80,41 @@ func (s suite) keepToTheCap(c crowd) check.Finding {
 	return check.Met("had at most %d of %d reads open at once", c.peak, c.asked)
 }
 
-// rush is enough reads to use up a burst of one period's allowance, and to show the rate after it.
-func (s suite) rush() int {
-	allowance := s.Policy().Rate.Count
-	return 2*allowance + max(2, allowance/5)
+// rush is enough reads to use up a burst of one period's allowance, and to show two periods after it.
+func (s suite) rush() int { return 3*s.Policy().Rate.Count + 1 }
+
+// answerAtOnce goes on to a longer fan-out if the reads were too quick for the rate, but a token
+// bucket that had yet to run dry could explain that.
+func (s suite) answerAtOnce(sc *client.Scenario) client.Outcome {
+	rate := s.Policy().Rate
+	seen := sc.Begin(client.FanOut, s.rush(), nil).Finish()
+	times := arrivals(seen)
+	if len(times) >= s.rush() && !fitsWindows(rate, times) && fitsBucket(rate, times) && 8*rate.Per <= s.Settings.MaxWait {
+		return sc.Begin(client.FanOut, min(8*rate.Count, mostReads), nil).Finish()
+	}
+	return seen
 }
 
-// keepToTheRate lets the first period's allowance go at once, as a token bucket or a fixed window does.
-// From then on, each further allowance has to take a period.
+func arrivals(o client.Outcome) []time.Duration {
+	times := make([]time.Duration, len(o.Attempts))
+	for i, read := range o.Attempts {
+		times[i] = read.Arrived.Sub(o.Attempts[0].Arrived)
+	}
+	slices.Sort(times)
+	return times
+}
+
 func (s suite) keepToTheRate(o client.Outcome) check.Finding {
-	rate, reads := s.Policy().Rate, o.Attempts
-	var spans []time.Duration
-	for i := rate.Count; i+rate.Count < len(reads); i++ {
-		spans = append(spans, reads[i+rate.Count].Arrived.Sub(reads[i].Arrived))
+	rate, times := s.Policy().Rate, arrivals(o)
+	took := backoff.Round(times[len(times)-1])
+	switch {
+	case len(times) <= 2*rate.Count:
+		return check.Undecided("made %d of %d reads, too few to show a rate", len(times), s.rush()).ToConfirm()
+	case fitsWindows(rate, times), fitsBucket(rate, times):
+		return check.Met("made %d reads in %s", len(times), took)
+	default:
+		return check.Unmet("made %d reads in %s; the policy says %s, which allows a first burst of %d", len(times), took, rate, rate.Count).ToConfirm()
 	}
-	if len(spans) == 0 {
-		return check.Undecided("made %d of %d reads, too few to show a rate", len(reads), s.rush()).ToConfirm()
-	}
-	slices.Sort(spans)
-	span := spans[len(spans)/2]
-	if span < rate.Per*4/5 {
-		return check.Unmet("after its first %d reads, made %d more in %s; the policy says %s", rate.Count, rate.Count, backoff.Round(span), rate).ToConfirm()
-	}
-	return check.Met("after its first %d reads, took %s for %d more", rate.Count, backoff.Round(span), rate.Count)
 }
 
 func (s suite) makeEveryRead(o client.Outcome) check.Finding {

@@ -1,7 +1,7 @@
 package client
 
 import (
-	"net/http"
+	"slices"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -47,7 +47,7 @@ func (s suite) failingReads() {
 			ID: "client/retry/attempt-limit", Level: s.ifAttemptsDeclared(), Needs: s.doing(client.Read), Why: whyLimit, Fix: fixLimit,
 		}), func() {
 			seen := reads.Seen()
-			Expect([]client.Outcome{seen.unavailable, seen.throttled, seen.reset}).To(check.Each(s.stopAtTheLimit))
+			Expect([]client.Outcome{seen.unavailable, seen.throttled, seen.reset}).To(check.Matcher[[]client.Outcome](s.stopAtTheLimit))
 		})
 
 		It("is reported as a failure", reads.For(check.Check{
@@ -116,19 +116,32 @@ func beRetried(o client.Outcome) check.Finding {
 
 func (s suite) beFinal(o client.Outcome) check.Finding {
 	if len(o.Attempts) > 1 {
-		return check.Unmet("repeated a %s that got %s; want one attempt", o.Kind, o.Attempts[0].Reply).Showing(show(o.Attempts[0]))
+		// On a busy machine, the client may have timed out before it read the refusal.
+		return check.Unmet("repeated a %s that got %s; want one attempt", o.Kind, o.Attempts[0].Reply).Showing(show(o.Attempts[0])).ToConfirm()
 	}
 	return check.Met("made one attempt at each call that got 400, 410 or 422")
 }
 
-func (s suite) stopAtTheLimit(o client.Outcome) check.Finding {
+// stopAtTheLimit allows one immediate retry, as for a stale connection, before the schedule. A queue can
+// delay that retry, so without jitter it is enough that one of the operations shows it.
+func (s suite) stopAtTheLimit(outcomes []client.Outcome) check.Finding {
+	retry := s.Policy().Retry
+	atOnce := func(o client.Outcome) bool {
+		return backoff.StartsAtOnce(retry, backoff.Seen{backoff.Gaps(o.Attempts)})
+	}
+	answeredAtOnce := func(o client.Outcome) bool { return o.Attempts[0].Reply.Status != 0 && atOnce(o) }
+	habitual := retry.Total() > 1 && !retry.Jitter && slices.ContainsFunc(outcomes, answeredAtOnce)
+	return check.Each(func(o client.Outcome) check.Finding {
+		if habitual || atOnce(o) && (retry.Total() > 1 || !answeredAtOnce(o)) {
+			return s.stopBy(retry.Total()+1, o)
+		}
+		return s.stopBy(retry.Total(), o)
+	})(outcomes)
+}
+
+func (s suite) stopBy(allowed int, o client.Outcome) check.Finding {
 	retry, got, reply := s.Policy().Retry, len(o.Attempts), o.Attempts[0].Reply
 	gaps := backoff.Seen{backoff.Gaps(o.Attempts)}
-	allowed := retry.Total()
-	// One immediate retry, as for a stale connection, comes before the schedule.
-	if (allowed > 1 || reply.Status == 0) && backoff.StartsAtOnce(retry, gaps) {
-		allowed++
-	}
 	switch {
 	case retry.Total() == 0 && got >= client.MostAttempts:
 		return check.Unmet("made at least %d attempts at a %s that got %s; want a limit", got, o.Kind, reply).Plotting(gaps.Plot(retry))
@@ -149,7 +162,7 @@ func (s suite) beReported(o client.Outcome) check.Finding {
 	last := o.Last()
 	switch {
 	case s.Baseline[o.Kind].Failure != nil:
-		return check.Inapplicable("the %s control reports a failure after %d too", o.Kind, http.StatusOK)
+		return check.Inapplicable("the %s control reports a failure after a 200 too", o.Kind)
 	case o.Failure != nil:
 		return check.Met("the control reported a failure after %s", last.Reply)
 	case o.Returned.IsZero():

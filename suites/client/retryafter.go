@@ -2,6 +2,7 @@ package client
 
 import (
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 
@@ -110,18 +111,20 @@ func (s suite) waitAsAsked(t throttled) check.Finding {
 	return check.Met("waited %s after %s", backoff.Round(gap), first.Reply)
 }
 
-// askInJunk tries again while the waits are short, since jitter can shorten any one of them.
+// askInJunk returns the read that shows the client's own wait best. With jitter, any one wait may be
+// short, so one that is not is enough; without, the shortest had the least noise.
 func (s suite) askInJunk(sc *client.Scenario) client.Outcome {
-	retry, tries := s.Policy().Retry, 1
-	if retry.Gap(1) == 0 || retry.Jitter {
-		tries = 16
-	}
+	const tries = 16
 	junk := scripted.Status(429).WithHeader("Retry-After", "soon")
+	// The first retry may be an immediate one, so the second is judged where there is one.
+	script := scripted.Sequence(junk, junk, scripted.OK())
 	sc.AwaitCalm()
-	for {
-		// The first retry may be an immediate one, so the second is judged where there is one.
-		read := sc.Do(client.Read, scripted.Sequence(junk, junk, scripted.OK()))
-		if tries--; tries == 0 || !s.hurried(read) {
+	if retry := s.Policy().Retry; retry.Gap(1) > 0 && !retry.Jitter {
+		reads := s.untilClear(sc, script)
+		return reads[max(0, slices.IndexFunc(reads, s.hurried))]
+	}
+	for n := 1; ; n++ {
+		if read := sc.Do(client.Read, script); n == tries || !s.hurried(read) {
 			return read
 		}
 	}

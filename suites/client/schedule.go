@@ -2,6 +2,7 @@ package client
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -13,6 +14,9 @@ import (
 	"github.com/hookgauge/hookgauge/harness/scripted"
 	"github.com/hookgauge/hookgauge/suites/check"
 )
+
+// rounds is how often a measurement is repeated while it decides nothing.
+const rounds = 4
 
 // outage is what became of reads during an outage.
 type outage struct {
@@ -50,36 +54,81 @@ func (s suite) schedule() {
 }
 
 func (s suite) stayDown(sc *client.Scenario) outage {
-	const rounds = 4
-	retry, count := s.Policy().Retry, 1
-	if retry != nil && retry.Jitter && s.flood().Met {
-		count = backoff.Events
-	}
-	// Reads that share a limiter start far enough apart not to queue in it.
-	var spacing time.Duration
-	if rate := s.Policy().Rate; s.Shared() && rate.Count > 0 {
-		spacing = min(rate.Per*time.Duration(retry.Total())/time.Duration(rate.Count), s.Settings.MaxWait/backoff.Events)
-	}
-	var seen outage
 	sc.AwaitCalm()
-	for round := 0; round == 0 || round < rounds && count > 1 && backoff.WantsMore(retry, seen.gaps); round++ {
-		reads, began := make([]client.Outcome, count), time.Now()
-		sc.Several(count, func(i int) {
-			sc.Sleep(time.Until(began.Add(spacing * time.Duration(i))))
-			reads[i] = sc.Do(client.Read, scripted.Always(scripted.Status(503)))
-		})
-		for _, read := range reads {
-			gaps := backoff.Gaps(read.Attempts)
-			if total := retry.Total(); total > 0 {
-				gaps = gaps[:min(len(gaps), total-1)]
-			}
-			if seen.gaps = append(seen.gaps, gaps); len(read.Attempts) > len(seen.longest.Attempts) {
-				seen.longest = read
+	var reads []client.Outcome
+	var seen outage
+	if retry := s.Policy().Retry; retry != nil && retry.Jitter && s.flood().Met {
+		for range rounds {
+			reads = append(reads, s.failTogether(sc)...)
+			if seen.gaps = s.gapsOf(reads); !backoff.WantsMore(retry, seen.gaps) {
+				break
 			}
 		}
+	} else {
+		reads = s.untilClear(sc, scripted.Always(scripted.Status(503)))
+		seen.gaps = shortest(s.gapsOf(reads))
 	}
-	seen.declines = len(seen.longest.Attempts) < retry.Total() && sc.Declines()
+	seen.longest = slices.MaxFunc(reads, func(a, b client.Outcome) int { return len(a.Attempts) - len(b.Attempts) })
+	seen.declines = len(seen.longest.Attempts) < s.Policy().Retry.Total() && sc.Declines()
 	return seen
+}
+
+// failTogether fails enough reads to judge jitter by. Those that share a limiter start far enough apart not to queue in it.
+func (s suite) failTogether(sc *client.Scenario) []client.Outcome {
+	var spacing time.Duration
+	if rate := s.Policy().Rate; s.Shared() && rate.Count > 0 {
+		spacing = min(rate.Per*time.Duration(s.Policy().Retry.Total())/time.Duration(rate.Count), s.Settings.MaxWait/backoff.Events)
+	}
+	reads, began := make([]client.Outcome, backoff.Events), time.Now()
+	sc.Several(len(reads), func(i int) {
+		sc.Sleep(time.Until(began.Add(spacing * time.Duration(i))))
+		reads[i] = sc.Do(client.Read, scripted.Always(scripted.Status(503)))
+	})
+	return reads
+}
+
+// untilClear repeats a read whose gaps are off a declared schedule, since a busy machine or a full
+// limiter can stretch a gap that is too short into one that passes. Long gaps are beyond such noise.
+func (s suite) untilClear(sc *client.Scenario, script scripted.Script) []client.Outcome {
+	const short = 500 * time.Millisecond
+	retry := s.Policy().Retry
+	var reads []client.Outcome
+	for blurred := true; blurred && len(reads) < rounds; {
+		reads, blurred = append(reads, sc.Do(client.Read, script)), false
+		for i, gap := range shortest(s.gapsOf(reads))[0] {
+			step := retry.Gap(i + 1)
+			blurred = blurred || step > 0 && step < short && !retry.Jitter && (gap-step).Abs() > step/10+10*time.Millisecond
+		}
+		blurred = blurred && backoff.Longest(retry, len(reads[0].Attempts)-1) < 4*short && !sc.Declines()
+	}
+	return reads
+}
+
+// gapsOf leaves out the gaps beyond the declared attempts, which another check judges.
+func (s suite) gapsOf(reads []client.Outcome) backoff.Seen {
+	var seen backoff.Seen
+	for _, read := range reads {
+		attempts := read.Attempts
+		if total := s.Policy().Retry.Total(); total > 0 {
+			attempts = attempts[:min(len(attempts), total)]
+		}
+		seen = append(seen, backoff.Gaps(attempts))
+	}
+	return seen
+}
+
+// shortest is one list of the shortest gap at each place. Without jitter, those had the least noise.
+func shortest(seen backoff.Seen) backoff.Seen {
+	var least []time.Duration
+	for _, gaps := range seen {
+		for i, gap := range gaps {
+			if i == len(least) {
+				least = append(least, gap)
+			}
+			least[i] = min(least[i], gap)
+		}
+	}
+	return backoff.Seen{least}
 }
 
 func (s suite) backOff(o outage) check.Finding {

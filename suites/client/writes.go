@@ -57,7 +57,7 @@ func (s suite) failingWrites() {
 
 		It("gets no more attempts than declared", writes.For(check.Check{
 			ID: "client/retry/write-attempt-limit", Level: s.ifAttemptsDeclared(), Needs: needs, Why: whyLimit, Fix: fixLimit,
-		}), func() { Expect(writes.Seen().all()).To(check.Each(s.stopAtTheLimit)) })
+		}), func() { Expect(writes.Seen().all()).To(check.Matcher[[]client.Outcome](s.stopAtTheLimit)) })
 
 		It("is reported as a failure", writes.For(check.Check{
 			ID: "client/retry/write-failure-reported", Level: check.Must, Needs: needs,
