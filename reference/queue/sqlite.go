@@ -24,9 +24,10 @@ type sqliteEngine struct {
 
 const (
 	// synchronous=FULL makes a commit survive a power cut. The writer has no busy
-	// timeout, as transact does the waiting.
+	// timeout, as transact does the waiting. Its cache need only hold the jobs in
+	// flight and the indexes' inner pages; the system caches the rest.
 	sqliteWriter = "_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)" +
-		"&_pragma=cache_size(-32000)&_pragma=journal_size_limit(67108864)&_pragma=temp_store(MEMORY)"
+		"&_pragma=cache_size(-4000)&_pragma=journal_size_limit(67108864)&_pragma=temp_store(MEMORY)"
 	sqliteReader = "_pragma=busy_timeout(10000)&_pragma=query_only(1)&_pragma=temp_store(MEMORY)"
 )
 
