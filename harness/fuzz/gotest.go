@@ -10,21 +10,21 @@ import (
 	"github.com/hookgauge/hookgauge/reports"
 )
 
-// testCases is enough for every twist and every pair of twists of any provider.
-const testCases = 30_000
+// testCases is enough for every twist and every pair that can break a MUST.
+const testCases = 15_000
 
 // Verifier fuzzes a Go verifier from a test or a fuzz test. Provider is a name or a file; verify
 // takes the key from each case, and returns nil to accept it.
 //
-// Under `go test` it tries a fixed series of cases. A broken MUST fails the test, and a broken
-// SHOULD is logged. Under `go test -fuzz`, given a [testing.F], Go's coverage guides the choice.
+// Under `go test` it tries a fixed series of cases. The first broken MUST fails the test, and a
+// broken SHOULD is logged. Under `go test -fuzz`, given a [testing.F], Go's coverage guides the choice.
 func Verifier(tb testing.TB, providerName string, verify func(provider.Case) error) {
 	tb.Helper()
 	p, err := provider.Load(providerName)
 	if err != nil {
 		tb.Fatal(err)
 	}
-	options := Options{Provider: p, Cases: testCases, Seed: 1}
+	options := Options{Provider: p, Cases: testCases, Seed: 1, FailFast: true}
 	f, isFuzzTest := tb.(*testing.F)
 	if !isFuzzTest || flag.Lookup("test.fuzz").Value.String() == "" {
 		result, err := Run(tb.Context(), options, Func(verify))

@@ -7,6 +7,8 @@ import (
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
+
+	"github.com/hookgauge/hookgauge/reference/signature"
 )
 
 // document reads and edits single values of a JSON or form body, and leaves every other byte alone.
@@ -37,7 +39,7 @@ func (d document) set(path, text string) []byte {
 	}
 	raw := []byte(text)
 	if !isLiteral(gjson.GetBytes(d.bytes, path)) || !json.Valid(raw) || !isLiteral(gjson.Parse(text)) {
-		raw = quote(text)
+		raw = signature.Quote(text)
 	}
 	if changed, err := sjson.SetRawBytes(d.bytes, path, raw); err == nil {
 		return changed
@@ -46,15 +48,6 @@ func (d document) set(path, text string) []byte {
 }
 
 func isLiteral(value gjson.Result) bool { return value.Type == gjson.Number || value.IsBool() }
-
-// quote writes text as JavaScript does, so that a receiver which re-serialises gets the same bytes.
-func quote(text string) []byte {
-	var quoted strings.Builder
-	encoder := json.NewEncoder(&quoted)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // a string always encodes
-	return []byte(strings.TrimSuffix(quoted.String(), "\n"))
-}
 
 func setFormField(form, name, value string) []byte {
 	fields := strings.Split(form, "&")

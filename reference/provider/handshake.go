@@ -141,7 +141,7 @@ func (a Answer) isJSON() bool { return strings.HasPrefix(a.Body, `{"`) }
 func (a Answer) fill(challenge string, v *signature.Verifier) Answer {
 	echoed := challenge
 	if a.isJSON() {
-		quoted := quote(challenge)
+		quoted := signature.Quote(challenge)
 		echoed = string(quoted[1 : len(quoted)-1])
 	}
 	fill := strings.NewReplacer("{challenge}", echoed, "{challenge_mac}", v.ChallengeMAC(challenge),

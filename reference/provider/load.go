@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/lexer"
+	"github.com/goccy/go-yaml/token"
 	"golang.org/x/net/http/httpguts"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -25,8 +27,11 @@ var builtin embed.FS
 // Generic is the name of the provider for schemes of one's own.
 const Generic = "generic"
 
-// maxFile bounds a provider file, and with it the work of the YAML parser.
-const maxFile = 64 << 10
+// The limits of a provider file. The YAML parser's work grows with the square of the nesting.
+const (
+	maxFile   = 64 << 10
+	maxTokens = 2000
+)
 
 // Names lists the built-in providers in alphabetical order.
 func Names() []string {
@@ -103,6 +108,13 @@ func Parse(name string, source []byte) (*Provider, error) {
 		return nil, fmt.Errorf("larger than %d KiB", maxFile>>10)
 	}
 	source = decodeText(source)
+	tokens := lexer.Tokenize(string(source))
+	if len(tokens) > maxTokens {
+		return nil, fmt.Errorf("more than %d YAML tokens", maxTokens)
+	}
+	if i := slices.IndexFunc(tokens, isAliasOrTag); i >= 0 {
+		return nil, fmt.Errorf("line %d: aliases and tags are not supported; quote a value that starts with * or !", tokens[i].Position.Line)
+	}
 	p := &Provider{}
 	if err := decode(source, p); err != nil {
 		return nil, err
@@ -129,6 +141,8 @@ func Parse(name string, source []byte) (*Provider, error) {
 	}
 	return p, nil
 }
+
+func isAliasOrTag(t *token.Token) bool { return t.Type == token.AliasType || t.Type == token.TagType }
 
 // decodeText drops a byte order mark, and converts the UTF-16 that one announces.
 func decodeText(text []byte) []byte {
@@ -158,6 +172,13 @@ func (p *Provider) validate() error {
 	for _, name := range p.headerNames() {
 		if *name != "" && !httpguts.ValidHeaderFieldName(*name) {
 			return fmt.Errorf("%q is not a header name", *name)
+		}
+	}
+	for _, headers := range p.Delivery.headerLists() {
+		for _, header := range *headers {
+			if header.Name == "" || !httpguts.ValidHeaderFieldValue(header.Value) {
+				return fmt.Errorf("delivery: header %q has no name, or a control character in its value", header.Name)
+			}
 		}
 	}
 	for _, id := range []IDField{p.Event.ID, p.Event.ObjectID} {

@@ -31,6 +31,8 @@ type Template struct {
 	sample      string
 	form        bool
 	objectShape string
+	// batched says that the sample holds several events. Only the first gets fresh ids, so only it is sent.
+	batched bool
 	// idPath and objectPath are set where no placeholder does the work.
 	idPath, objectPath string
 }
@@ -52,13 +54,14 @@ func (p *Provider) Template(sample []byte) (*Template, error) {
 	if err := trial.check(); err != nil {
 		return nil, err
 	}
+	t.batched = !t.form && p.Event.Batch != "" && gjson.GetBytes(trial.bytes, p.Event.Batch).Get("#").Int() > 1
 	if old, ok := trial.get(p.Event.ObjectID.Path); ok && !strings.Contains(t.sample, ObjectIDPlaceholder) {
 		t.objectPath, t.objectShape = p.Event.ObjectID.Path, shapeLike(old, t.objectShape)
 	}
 	old, hasID := trial.get(p.Event.ID.Path)
 	switch {
 	case old == id:
-	case hasID, p.Event.ID.Header == "" && !p.Event.ID.Informal && !t.form && t.fitsBatch(trial):
+	case hasID, p.Event.ID.Path != "" && !p.Event.ID.Informal && !t.form && t.fitsBatch(trial):
 		t.idPath = p.Event.ID.Path
 	case strings.Contains(t.sample, EventIDPlaceholder):
 	case strings.HasPrefix(trimmed, "["):
@@ -126,6 +129,9 @@ func (t *Template) With(id, objectID string, at time.Time) *Event {
 	if t.idPath != "" {
 		e.Body = e.document().set(t.idPath, id)
 	}
+	if t.batched {
+		e.Body = t.joinItems(e)
+	}
 	e.SetTime(at)
 	return e
 }
@@ -136,18 +142,24 @@ func (t *Template) Batch(events ...*Event) (*Event, error) {
 	if path == "" || len(events) == 0 || !t.fitsBatch(events[0].document()) {
 		return nil, fmt.Errorf("%s events of this kind do not come in batches", t.provider.Title)
 	}
+	batch := events[0].Clone()
+	batch.Body = t.joinItems(events...)
+	return batch, nil
+}
+
+// joinItems returns the first event's body with the first item of each event as its batch.
+func (t *Template) joinItems(events ...*Event) []byte {
+	path := t.provider.Event.Batch
 	items := make([]string, len(events))
 	for i, e := range events {
 		items[i] = gjson.GetBytes(e.Body, path).Get("0").Raw
 	}
-	batch, array := events[0].Clone(), []byte("["+strings.Join(items, ",")+"]")
+	array := []byte("[" + strings.Join(items, ",") + "]")
 	if path == wholeBody {
-		batch.Body = array
-		return batch, nil
+		return array
 	}
-	var err error
-	batch.Body, err = sjson.SetRawBytes(batch.Body, path, array)
-	return batch, err
+	joined, _ := sjson.SetRawBytes(events[0].Body, path, array) // the path leads to an array
+	return joined
 }
 
 const wholeBody = "@this"

@@ -23,7 +23,7 @@ func getJSON(body []byte, path string) (string, bool) {
 func setJSON(body []byte, path, text string, number bool) []byte {
 	raw := []byte(text)
 	if !number || !json.Valid(raw) || gjson.Parse(text).Type != gjson.Number {
-		raw = gjson.AppendJSONString(nil, text)
+		raw = Quote(text)
 	}
 	if changed, err := sjson.SetRawBytes(body, path, raw); err == nil {
 		return changed

@@ -194,6 +194,8 @@ func (s *Scheme) validateForm() error {
 		return errors.New("give either header or path, to say where the signature is")
 	case s.Content == "" && s.Algorithm != Token && !s.isMessage():
 		return errors.New(`content is missing: say what is signed, such as "{timestamp}.{body}"`)
+	case !strings.Contains(s.Content, "{") && s.Content != "":
+		return errors.New("content has no placeholder, so it signs no part of the request")
 	case s.Each != "" && (s.Path == "" || timed):
 		return errors.New("each needs path, and cannot be combined with a timestamp")
 	case s.Several && s.Separator == "" && !s.isMessage():
