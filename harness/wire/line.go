@@ -5,6 +5,7 @@ import (
 	"context"
 	"net"
 	"os"
+	"runtime"
 	"time"
 
 	"github.com/hookgauge/hookgauge/reference/signature"
@@ -67,6 +68,8 @@ func (l *Line) exchange(answer *Answer) error {
 	_ = l.conn.SetDeadline(deadline)
 	_, err := l.conn.Write(l.buffer)
 	answer.Connected, answer.SentWhole = true, err == nil
+	// While the other lines take their turn the answer often arrives, which saves a read that would only block.
+	runtime.Gosched()
 	reusable, err := l.answers.read(answer)
 	if !reusable || !answer.SentWhole {
 		l.Close()

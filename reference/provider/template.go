@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -96,7 +97,23 @@ func (d document) check() error {
 }
 
 func (t *Template) fill(id, objectID string) []byte {
-	return []byte(strings.ReplaceAll(strings.ReplaceAll(t.sample, EventIDPlaceholder, id), ObjectIDPlaceholder, objectID))
+	// One pass into one buffer, since a load run does this for every request.
+	body := make([]byte, 0, len(t.sample)+2*(len(id)+len(objectID)))
+	for rest := t.sample; rest != ""; {
+		length := 1
+		switch {
+		case strings.HasPrefix(rest, EventIDPlaceholder):
+			body, length = append(body, id...), len(EventIDPlaceholder)
+		case strings.HasPrefix(rest, ObjectIDPlaceholder):
+			body, length = append(body, objectID...), len(ObjectIDPlaceholder)
+		default:
+			plain, _, _ := strings.Cut(rest[1:], "$")
+			length += len(plain)
+			body = append(body, rest[:length]...)
+		}
+		rest = rest[length:]
+	}
+	return slices.Clip(body)
 }
 
 // NewEventID returns a fresh event id in the provider's shape.
