@@ -129,3 +129,17 @@ func TestPublishToCI(t *testing.T) {
 		ContainSubstring("\n::warning title=receiver/transport/get::")))
 	g.Expect(publish(hostile())).To(MatchRegexp(`^(::(error|warning) title=[^:,\n]*::[^\r\n\x1b]*\n){3}$`))
 }
+
+// The fixtures were written by the first release and must never be regenerated.
+func TestFormat1ReportsStillOpen(t *testing.T) {
+	g := NewWithT(t)
+	for _, path := range []string{"testdata/format1/receiver.json", "testdata/format1/load.json"} {
+		r, err := reports.Read(path)
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(os.ReadFile(path)).To(MatchJSON(render(t, "json", r)), "a field of %s was lost", path)
+		stored := r.Verdict
+		r.Decide()
+		g.Expect(r.Verdict).To(Equal(stored))
+		g.Expect(reports.WriteDir(t.TempDir(), r)).To(Succeed())
+	}
+}

@@ -53,8 +53,14 @@ func (t *terminal) report(d digest) {
 	for _, figure := range d.Traffic.facts() {
 		t.prose("  ", figure.Name, figure.Value)
 	}
+	warnings := slices.Clone(d.Warnings)
 	for _, cause := range d.Failures {
 		t.failure(cause)
+		// Warnings with the same fix belong to the same story.
+		if i := slices.IndexFunc(warnings, func(w []Result) bool { return w[0].Fix != "" && w[0].Fix == cause[0].Fix }); i >= 0 {
+			t.others("warning", warnings[i])
+			warnings = slices.Delete(warnings, i, i+1)
+		}
 	}
 	for _, cause := range groupBy(d.Errors, func(r Result) string { return r.Message }) {
 		t.heading(red, "ERROR", scope(cause), cause[0].Message)
@@ -62,9 +68,9 @@ func (t *terminal) report(d digest) {
 	for _, cause := range groupBy(d.Undecided, func(r Result) string { return r.Message }) {
 		t.heading(yellow, "INCONCLUSIVE", scope(cause), cause[0].Message)
 	}
-	for _, cause := range d.Warnings {
+	for _, cause := range warnings {
 		t.heading(yellow, "WARN", cause[0].ID, cause[0].Message)
-		t.others(cause)
+		t.others("also", cause[1:])
 		t.prose("  ", "fix", cause[0].Fix)
 	}
 	for _, entry := range groupBy(d.Known, func(r Result) string { return r.Known }) {
@@ -97,12 +103,12 @@ func (t *terminal) failure(cause []Result) {
 			t.labelled("  ", part.Label, excerpt(part.Lines))
 		}
 	}
-	t.others(cause)
+	t.others("also", cause[1:])
 }
 
-func (t *terminal) others(cause []Result) {
-	for _, result := range cause[1:] {
-		t.prose("  ", "also", result.ID+": "+result.Message)
+func (t *terminal) others(label string, results []Result) {
+	for _, result := range results {
+		t.prose("  ", label, result.ID+": "+result.Message)
 	}
 }
 

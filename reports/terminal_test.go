@@ -44,6 +44,12 @@ FAIL  3 failed, 1 warning, 2 passed, 1 skipped in 1.23s
 `))
 }
 
+func TestAWarningJoinsTheFailureWithItsFix(t *testing.T) {
+	r := failing()
+	r.Results[3].Fix = r.Results[4].Fix
+	NewWithT(t).Expect(render(t, "terminal", r)).To(And(ContainSubstring("\n  warning   receiver/transport/get: "), Not(ContainSubstring("WARN"))))
+}
+
 func TestTerminalIsBriefWithoutFailures(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(strings.Count(render(t, "terminal", passing()), "\n")).To(Equal(4))

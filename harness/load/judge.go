@@ -121,7 +121,7 @@ func (g *generator) judgeDuplicates(t *reports.Traffic) reports.Result {
 		"Answer 2xx to an event that is already stored.")
 	switch seen := g.meter.seen[duplicate][refused]; {
 	case t.Duplicates == 0:
-		v.Unlock = "a longer run, or more --duplicates"
+		v.Unlock = "a higher --duplicates"
 		return v.is(reports.Skip, "no duplicate was sent")
 	case seen.count > 0:
 		return v.unmet(seen.exchange, "refused %d of %d duplicates; it %s to the first", seen.count, t.Duplicates, seen.first)
@@ -136,7 +136,7 @@ func (g *generator) judgeForgeries(t *reports.Traffic, effects findings) reports
 	seen := &g.meter.seen[forgery]
 	switch taken := seen[accepted]; {
 	case t.Forgeries == 0:
-		v.Unlock = "a longer run, or more --forgeries"
+		v.Unlock = "a higher --forgeries"
 		return v.is(reports.Skip, "no forgery was sent")
 	case len(effects.obeyed) > 0:
 		return v.unmet(taken.exchange, "%d events signed with the wrong key took effect, such as %s", len(effects.obeyed), examples(effects.obeyed))
@@ -155,7 +155,7 @@ func (g *generator) judgeForgeries(t *reports.Traffic, effects findings) reports
 func (g *generator) judgeEffects(v verdict, effects findings, wrong []string, how string, stop *scene.Stop) reports.Result {
 	switch {
 	case !g.Scenario.SeesEffects():
-		v.Unlock = "set receiver.controls.effects or receiver.downstream"
+		v.Unlock = "receiver.controls.effects or receiver.downstream"
 		return v.is(reports.Skip, "the run cannot see effects")
 	case effects.totals == nil:
 		return v.is(stop.Outcome, "%s", stop.Reason)

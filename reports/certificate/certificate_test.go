@@ -175,3 +175,11 @@ func TestTheCommandsAgreeWithOpenSSL(t *testing.T) {
 	g.Expect(os.WriteFile(filepath.Join(dir, "signature"), envelope.Signatures[0].Sig, 0o600)).To(Succeed())
 	openssl("pkeyutl -verify -pubin -inkey public.pem -rawin -in message -sigfile signature")
 }
+
+// The fixture was written by the first release and must never be regenerated.
+func TestAFormat1CertificateStillHolds(t *testing.T) {
+	g := NewWithT(t)
+	statement, err := certificate.Verify(t.Context(), "testdata/format1/certificate.json", "testdata/format1/public.pem")
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(statement.Predicate.String()).To(MatchRegexp(`(?s)Example receiver 1.0.0.*stripe.*wire.*60 pass, 1 warn, 56 skip`))
+}
