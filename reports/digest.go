@@ -12,7 +12,7 @@ type digest struct {
 	*Report
 	// Failures fail the run and Warnings do not; each is grouped by cause.
 	Failures, Warnings [][]Result
-	// Unchecked holds the skipped checks, grouped by what would unlock them.
+	// Unchecked holds the skipped checks, grouped by what would unlock them, the most rewarding first.
 	Unchecked                        [][]Result
 	Errors, Undecided, Known, Passes []Result
 }
@@ -43,6 +43,8 @@ func newDigest(r *Report) digest {
 	cause := func(result Result) string { return cmp.Or(result.Fix, result.ID) }
 	d.Failures, d.Warnings = groupBy(failures, cause), groupBy(warnings, cause)
 	d.Unchecked = groupBy(skips, func(result Result) string { return cmp.Or(result.Unlock, result.Message) })
+	reward := func(group []Result) int { return min(len(group[0].Unlock), 1) * len(group) }
+	slices.SortStableFunc(d.Unchecked, func(a, b []Result) int { return reward(b) - reward(a) })
 	return d
 }
 

@@ -112,10 +112,8 @@ func (t *terminal) others(label string, results []Result) {
 	}
 }
 
-// unchecked says in one line which setting would unlock how many checks, the most rewarding first.
+// unchecked says in one line which setting would unlock how many checks.
 func (t *terminal) unchecked(groups [][]Result) {
-	groups = slices.Clone(groups)
-	slices.SortStableFunc(groups, func(a, b []Result) int { return len(b) - len(a) })
 	var parts []string
 	inapplicable := 0
 	for _, group := range groups {
