@@ -1,6 +1,9 @@
 package main
 
 import (
+	"crypto/hmac"
+	"crypto/sha1"
+	"encoding/hex"
 	"fmt"
 	"net/http"
 	"os"
@@ -42,16 +45,27 @@ func (b *bench) hookgaugeLoad(url string, duration time.Duration) sample {
 	return sample{count: int(gjson.GetBytes(report, "load.acknowledged").Int()), elapsed: duration, usage: used}
 }
 
+// githubRequest is a fresh event with the headers and both signatures that hookgauge sends as GitHub.
+func githubRequest() (http.Header, []byte) {
+	id, body := newEvent()
+	legacy := hmac.New(sha1.New, []byte(secret))
+	legacy.Write(body)
+	return http.Header{
+		"Accept": {"*/*"}, "Content-Type": {"application/json"}, "User-Agent": {"GitHub-Hookshot/hookgauge"},
+		"X-GitHub-Delivery": {id}, "X-GitHub-Event": {"issues"}, "X-GitHub-Hook-ID": {"1001"},
+		"X-GitHub-Hook-Installation-Target-Type": {"repository"}, "X-GitHub-Hook-Installation-Target-ID": {"42"},
+		"X-Hub-Signature-256": {sign(body)}, "X-Hub-Signature": {"sha1=" + hex.EncodeToString(legacy.Sum(nil))},
+	}, body
+}
+
 // attackWithVegeta prints how many freshly signed events vegeta's library got accepted.
 func attackWithVegeta(args []string) {
 	url, duration := args[0], must(time.ParseDuration(args[1]))
 	attacker := vegeta.NewAttacker(vegeta.Workers(connections), vegeta.MaxWorkers(connections))
 	var metrics vegeta.Metrics
 	for result := range attacker.Attack(func(target *vegeta.Target) error {
-		id, body := newEvent()
-		*target = vegeta.Target{Method: http.MethodPost, URL: url, Body: body, Header: http.Header{
-			"Content-Type": {"application/json"}, "X-Github-Delivery": {id}, "X-Github-Event": {"issues"}, "X-Hub-Signature-256": {sign(body)},
-		}}
+		header, body := githubRequest()
+		*target = vegeta.Target{Method: http.MethodPost, URL: url, Body: body, Header: header}
 		return nil
 	}, vegeta.Rate{}, duration, "") {
 		metrics.Add(result)
@@ -62,11 +76,13 @@ func attackWithVegeta(args []string) {
 // wrk sends one signed request over and over, from one thread.
 func (b *bench) wrk(url string) (s sample) {
 	script := b.newFile()
-	id, body := newEvent()
-	check(os.WriteFile(script, fmt.Appendf(nil, `wrk.method, wrk.body = "POST", %q
-		wrk.headers["Content-Type"], wrk.headers["X-GitHub-Event"] = "application/json", "issues"
-		wrk.headers["X-GitHub-Delivery"], wrk.headers["X-Hub-Signature-256"] = %q, %q
-		done = function(run) print("RESULT", run.requests - run.errors.status, run.duration * 1000) end`, body, id, sign(body)), 0o600))
+	header, body := githubRequest()
+	lua := fmt.Appendf(nil, "wrk.method, wrk.body = 'POST', %q\n", body)
+	for name, values := range header {
+		lua = fmt.Appendf(lua, "wrk.headers[%q] = %q\n", name, values[0])
+	}
+	lua = append(lua, `done = function(run) print("RESULT", run.requests - run.errors.status, run.duration * 1000) end`...)
+	check(os.WriteFile(script, lua, 0o600))
 	seconds := strconv.Itoa(max(int(b.duration.Seconds()), 1))
 	output, _ := b.command("wrk", "-t1", "-c", strconv.Itoa(connections), "-d", seconds, "-s", script, url).output()
 	_, result, _ := strings.Cut(output, "RESULT")
