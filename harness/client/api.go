@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -22,8 +23,8 @@ type issuer struct {
 
 // asksForToken recognises a call to the token endpoint, wherever under the API the app looks for it.
 func asksForToken(call scripted.Call) bool {
-	name := path.Base(call.Path())
-	return name == "token" || name == "refresh" || name == "access_token" || bytes.Contains(call.Body, []byte("grant_type"))
+	names := []string{"token", "access_token", "refresh", "oauth", "auth", "login"}
+	return slices.Contains(names, path.Base(call.Path())) || bytes.Contains(call.Body, []byte("grant_type"))
 }
 
 func (i *issuer) grant() scripted.Reply {
@@ -76,17 +77,18 @@ func (r *Run) hideCredentials(call scripted.Call) {
 // succession tells an operation's attempts from its other calls, such as a look-up before a write.
 // The attempts are the first call that matters, and those that repeat it.
 type succession struct {
-	// everyRead is set for a fan-out, writesOnly where look-ups do not count, and exact where
-	// different calls share a path.
-	everyRead, writesOnly, exact bool
-	first                        *scripted.Call
+	// matters picks the calls that can be attempts.
+	matters func(scripted.Call) bool
+	// each is set for a fan-out, and exact where different calls share a path.
+	each, exact bool
+	first       *scripted.Call
 }
 
 func (s *succession) admits(call scripted.Call) bool {
 	switch {
-	case asksForToken(call), s.writesOnly && !isWrite(call):
+	case !s.matters(call):
 		return false
-	case s.everyRead:
+	case s.each:
 		return true
 	case s.first == nil:
 		s.first = &call
@@ -98,8 +100,14 @@ func (s *succession) admits(call scripted.Call) bool {
 	}
 }
 
+func isAPICall(call scripted.Call) bool { return !asksForToken(call) }
+
+func isRead(call scripted.Call) bool {
+	return isAPICall(call) && (call.Method == http.MethodGet || call.Method == http.MethodHead)
+}
+
 func isWrite(call scripted.Call) bool {
-	return call.Method != http.MethodGet && call.Method != http.MethodHead && call.Method != http.MethodOptions && !asksForToken(call)
+	return isAPICall(call) && !isRead(call) && call.Method != http.MethodOptions
 }
 
 func newID(prefix string) string { return prefix + strings.ToLower(rand.Text()[:16]) }

@@ -57,9 +57,15 @@ func (r *Run) explainSilence(op *Operation) error {
 	return fmt.Errorf("the %s control made no call to HOOKGAUGE_ENDPOINT_URL: %s", op.kind, cause)
 }
 
-// mutates reports whether the baseline's write made a call that changes something. If it did, a
-// write's other calls are look-ups, which no script applies to.
-func (r *Run) mutates() bool { return slices.ContainsFunc(r.Baseline[Write].Calls, isWrite) }
-
-// repeatsItself reports whether a healthy operation calls one path several times, as a GraphQL client does.
-func (r *Run) repeatsItself(kind Kind) bool { return len(r.Baseline[kind].Attempts) > 1 }
+// succession says which calls are attempts, going by the baseline. A write's look-ups are not, if it
+// has any other calls. A path that a healthy operation calls twice, as with GraphQL, is not enough to go by.
+func (r *Run) succession(kind Kind) succession {
+	baseline, matters := r.Baseline[kind], isRead
+	if kind == Write {
+		matters = isWrite
+	}
+	if !slices.ContainsFunc(baseline.Calls, matters) {
+		matters = isAPICall
+	}
+	return succession{matters: matters, each: kind == FanOut, exact: len(baseline.Attempts) > 1}
+}

@@ -53,6 +53,9 @@ func (o Outcome) Last() scripted.Call { return o.Attempts[len(o.Attempts)-1] }
 
 // Detached reports whether the control returned without waiting for an answer, as one that only queues the work does.
 func (o Outcome) Detached() bool {
+	if len(o.Attempts) == 0 {
+		return false
+	}
 	ended := o.Last().Ended()
 	return o.Failure == nil && !o.Returned.IsZero() && (ended.IsZero() || o.Returned.Before(ended))
 }
@@ -66,7 +69,7 @@ func (op *Operation) launch(trigger *control.Control, script scripted.Script, li
 		sc.Abort(err)
 	}
 	defer called()
-	op.script, op.earlier, op.follows = script, len(op.route.Calls()), op.succession()
+	op.script, op.earlier, op.follows = script, len(op.route.Calls()), op.sc.succession(op.kind)
 	op.route.SetScript(op.answer)
 
 	ctx, cancel := context.WithCancel(sc.Ctx)
@@ -84,10 +87,6 @@ func (op *Operation) launch(trigger *control.Control, script scripted.Script, li
 		}
 	}()
 	return op.awaitFirst(linger)
-}
-
-func (op *Operation) succession() succession {
-	return succession{everyRead: op.kind == FanOut, writesOnly: op.kind == Write && op.sc.mutates(), exact: op.sc.repeatsItself(op.kind)}
 }
 
 // answer closes every connection: a transport silently repeats a call that fails on a reused one,
@@ -125,7 +124,7 @@ func (op *Operation) Outcome() Outcome {
 		return *op.outcome
 	}
 	outcome := Outcome{Kind: op.kind, Calls: op.route.Calls()[op.earlier:], Returned: op.returned, Failure: op.failure}
-	follows := op.succession()
+	follows := op.sc.succession(op.kind)
 	for _, call := range outcome.Calls {
 		if follows.admits(call) {
 			outcome.Attempts = append(outcome.Attempts, call)

@@ -89,18 +89,16 @@ func (sc *Scenario) revive() {
 	if sc.target != nil && !sc.target.Alive() {
 		sc.Restart()
 	}
+	restartable := sc.target != nil
 	for began := time.Now(); !sc.works(); sc.Sleep(max(50*time.Millisecond, time.Since(began)/10)) {
 		sc.refused.Store(true)
-		switch {
-		case sc.target != nil && sc.deadLetters == nil && time.Since(began) > time.Second && !sc.down.Load():
-			// A restart closes a circuit breaker sooner than waiting does.
-			if sc.Restart(); sc.works() {
-				return
-			}
-			sc.down.Store(true)
-		case sc.down.Load(), time.Since(began) > sc.Settings.MaxWait:
+		switch waited := time.Since(began); {
+		case sc.down.Load(), waited > sc.Settings.MaxWait:
 			sc.down.Store(true)
 			sc.GiveUp("the app no longer calls a healthy API")
+		case restartable && waited > time.Second:
+			sc.Restart() // which closes a circuit breaker sooner than waiting does
+			restartable = false
 		}
 	}
 }

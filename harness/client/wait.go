@@ -45,29 +45,22 @@ func (op *Operation) Watch(limit time.Duration, done func(Outcome) bool) bool {
 func (op *Operation) awaitFirst(linger time.Duration) bool {
 	const poll = 50 * time.Millisecond
 	sc, began := op.sc, time.Now()
-	for {
-		op.Watch(poll, func(o Outcome) bool {
-			return len(o.Attempts) > 0 || !o.Returned.IsZero() && (linger == 0 || o.Failure != nil)
-		})
-		seen := op.Outcome()
-		// An earlier call may hold the app's only worker until it times out, or while it waits to retry.
-		silent := time.Since(time.Unix(0, sc.lastCall.Load()))
-		if sc.Baseline[op.kind].Attempts != nil && sc.Baseline[op.kind].Detached() {
-			silent -= sc.Policy().Timeout.Std()
-		}
-		switch {
-		case len(seen.Attempts) > 0:
-			return true
-		case seen.Failure != nil, time.Since(began) > sc.Settings.MaxWait+stalling && sc.Baseline != nil:
-			return false
-		case seen.Returned.IsZero():
-			if sc.Baseline == nil && time.Since(began) > min(sc.Settings.MaxWait, 2*stalling) {
-				return false
-			}
-		case linger == 0, min(silent, time.Since(seen.Returned)) > linger:
-			return false
-		}
+	limit := sc.Settings.MaxWait + stalling
+	if calibrating := sc.Baseline == nil; calibrating {
+		limit = min(sc.Settings.MaxWait, 2*stalling)
 	}
+	silence := linger
+	if sc.Baseline[op.kind].Detached() {
+		silence += sc.Policy().Timeout.Std() // an earlier call may hold the only worker until it times out
+	}
+	unheard := func(returned time.Time) bool {
+		appSilent := time.Since(time.Unix(0, sc.lastCall.Load())) > silence
+		return !returned.IsZero() && time.Since(returned) >= linger && (linger < queueing || appSilent)
+	}
+	for settled := false; !settled && time.Since(began) < limit; {
+		settled = op.Watch(poll, func(o Outcome) bool { return len(o.Attempts) > 0 || o.Failure != nil || unheard(o.Returned) })
+	}
+	return len(op.Outcome().Attempts) > 0
 }
 
 // Finish follows the operation until it is over, or has made two attempts more than the policy allows.
@@ -81,14 +74,15 @@ func (op *Operation) Finish() Outcome {
 
 // FinishWithin follows the operation until it is over, or has made so many attempts.
 func (op *Operation) FinishWithin(attempts int) Outcome {
-	deadline, cut := time.Now().Add(op.sc.Settings.MaxWait+stalling), false
+	deadline, cut := time.Now().Add(op.sc.Settings.MaxWait), false
 	for {
 		seen := op.Outcome()
 		if len(seen.Attempts) == 0 || len(seen.Attempts) >= attempts || op.isOver(seen) {
 			break
 		}
 		gap := op.nextGap(seen)
-		if cut = gap > time.Until(deadline)-stalling && gap > 0 || time.Now().After(deadline); cut {
+		if left := time.Until(deadline); gap > max(left, 0) || left < -stalling {
+			cut = true
 			break
 		}
 		quiet := 2*gap + backoff.Slack

@@ -34,7 +34,7 @@ func (s suite) auth() {
 		expired := record(s, scene.Alone, expireToken)
 
 		It("is refreshed once", expired.For(check.Check{
-			ID: "client/retry/token-refresh", Level: check.Should, Needs: s.doing(client.FanOut), Source: "RFC 9700, 4.14 Refresh Token Protection",
+			ID: "client/retry/token-refresh", Level: check.Should, Needs: s.doing(client.FanOut),
 			Why: "Where a refresh token works once, the second use fails and may revoke the grant.",
 			Fix: "Refresh under a lock, and only if the token that was refused is still the current one.",
 		}), func() { Expect(expired.Seen()).To(check.Matcher[expiry](beRefreshedOnce)) })
@@ -78,8 +78,10 @@ func expireToken(sc *client.Scenario) expiry {
 		if stale == nil {
 			stale = &call
 		}
-		// A client that sends no token, or never asks for another, gets through in the end.
-		if call.Header.Get("Authorization") != stale.Header.Get("Authorization") || seen.refused == reads {
+		// Where the token is not in Authorization, any call after a refresh is taken to bear the new one.
+		token := call.Header.Get("Authorization")
+		renewed := token != stale.Header.Get("Authorization") || token == "" && sc.TokensSince(stale.Arrived) > 0
+		if renewed || seen.refused == reads {
 			return scripted.OK()
 		}
 		seen.refused++

@@ -29,17 +29,18 @@ func Catalogue() []check.Entry { return role().Catalogue() }
 // Specs declares the checks. With [check.Embed] it adds them to a Ginkgo suite of your own.
 func Specs(checks *check.Suite, run *client.Run) {
 	s := suite{checks, run}
+	// Operations take turns to start, roughly in this order, so those that wait longest come first.
+	s.limits()
+	s.retryAfter()
 	s.timeout()
+	s.cache()
+	s.keys()
 	s.failingReads()
 	s.failingWrites()
 	s.refusals()
 	s.schedule()
-	s.retryAfter()
 	s.auth()
 	s.deadLetters()
-	s.keys()
-	s.limits()
-	s.cache()
 }
 
 type suite struct {
