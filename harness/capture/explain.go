@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -40,10 +39,7 @@ func Explain(p *provider.Provider, key string, r *signature.Request, now time.Ti
 }
 
 func explainAny(key string, r *signature.Request, now time.Time) (Verdict, error) {
-	candidates := slices.DeleteFunc(provider.All(), func(p *provider.Provider) bool {
-		_, carried := p.Signature.SignatureText(r)
-		return !carried
-	})
+	candidates := provider.SignersOf(r)
 	if len(candidates) == 0 {
 		return Verdict{}, errors.New("the request carries no built-in provider's signature: give --provider")
 	}

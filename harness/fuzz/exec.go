@@ -93,7 +93,7 @@ func (c *Command) Close() error {
 	}
 	c.running = nil
 	err := errors.Join(p.stdin.Close(), p.stdout.Close(), p.group.Kill())
-	for range p.lines { //nolint:revive // lets the reader end
+	for range p.lines { // lets the reader end
 	}
 	return err
 }

@@ -85,12 +85,22 @@ func (g *grammar) addEntries() {
 			g.begin(onEntries, "versions "+at.name)
 			entries("other-version", "a signature of another version", several, signature.Entry{Version: otherVersion(version), Value: g.decoy})
 			entries("longer-version", "a longer signature of another version", several,
-				signature.Entry{Version: version + "x", Value: g.scheme.Encoding.Encode([]byte(strings.Repeat("longer ", 9)))})
+				signature.Entry{Version: g.laterVersion(), Value: g.scheme.Encoding.Encode([]byte(strings.Repeat("64 bytes", 8)))})
 			entries("bare-word", "an item with no value", either, signature.Entry{Value: "junk"})
 		}
 	}
 	g.begin(onEntries, "copy")
 	g.always("signature-twice", "the signature listed twice", either, func(d *draft) { d.after = append(d.after, d.main) })
+}
+
+// laterVersion is a label that the provider does or may send beside its present one.
+func (g *grammar) laterVersion() string {
+	for _, form := range g.provider.Signature.Alternatives {
+		if form.Version != "" && form.Version != g.scheme.Version {
+			return form.Version
+		}
+	}
+	return "v9"
 }
 
 func otherVersion(version string) string {
@@ -125,8 +135,8 @@ func (g *grammar) addLabels(version string) {
 // addListSyntax changes the punctuation of the header or field that carries the signatures.
 func (g *grammar) addListSyntax() {
 	separator := cmp.Or(g.scheme.Separator, ",")
-	edit := func(name, says string, w want, change func(string, step) string) *twist {
-		return g.add(name, says, w, func(d *draft, s step) bool {
+	edit := func(name, says string, w want, change func(string, step) string) {
+		g.add(name, says, w, func(d *draft, s step) bool {
 			return d.editList(func(list string) string { return change(list, s) })
 		})
 	}

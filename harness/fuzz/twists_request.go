@@ -107,8 +107,7 @@ func (g *grammar) addRepeatedHeaders() {
 		})
 	}
 	for _, legacy := range g.scheme.LegacySchemes() {
-		// An SDK may prefer or fall back to the weaker signature. It takes the secret to make it.
-		g.add("only-"+string(legacy.Algorithm)+"-right", "a wrong signature beside a right "+legacy.Header, refuse(wrongSignature, false),
+		g.add("only-"+string(legacy.Algorithm)+"-right", "a wrong signature beside a right "+legacy.Header, refuse(wrongSignature, true),
 			func(d *draft, _ step) bool {
 				if d.request.Headers.Get(legacy.Header) == "" {
 					return false
@@ -116,6 +115,8 @@ func (g *grammar) addRepeatedHeaders() {
 				d.request.Headers.Set(g.scheme.Header, wrong)
 				return true
 			})
+		// An SDK may fall back to the weaker signature, which it still takes the secret to make.
+		g.always("only-"+string(legacy.Algorithm), "only "+legacy.Header, either, func(d *draft) { d.request.Headers.Del(g.scheme.Header) })
 		g.always("no-"+string(legacy.Algorithm), "no "+legacy.Header, either, func(d *draft) { d.request.Headers.Del(legacy.Header) })
 	}
 }

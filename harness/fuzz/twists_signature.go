@@ -60,7 +60,7 @@ func (g *grammar) addSigners() {
 		guess("public-key-as-secret", "an HMAC keyed with the public key", symmetric, string(public))
 	}
 	for _, mistake := range g.own.mistakes {
-		if slices.Contains([]string{"key-not-decoded", "key-prefix-stripped", "body-only", "hmac-sha1"}, mistake.Name) && !g.traits.SendsSecret {
+		if slices.Contains([]string{"key-not-decoded", "key-prefix-stripped", "body-only"}, mistake.Name) && !g.traits.SendsSecret {
 			g.addMistake(mistake)
 		}
 	}
@@ -154,7 +154,7 @@ func (g *grammar) addValues() {
 	damage("last-byte-dropped", "the signature's last byte dropped", partial, func(raw []byte, _ int) []byte { return raw[:len(raw)-1] })
 	damage("extended", "a byte added to the signature", extended, func(raw []byte, _ int) []byte { return append(raw, '0') })
 	damage("preceded", "three bytes put before the signature", partial, func(raw []byte, _ int) []byte { return append([]byte("000"), raw...) })
-	damage("repeated", "the signature repeated to 4 kB", extended, func(raw []byte, _ int) []byte { return bytes.Repeat(raw, 2+2000/len(raw)) })
+	damage("repeated", "the signature repeated many times", extended, func(raw []byte, _ int) []byte { return bytes.Repeat(raw, 2+2000/len(raw)) })
 	text := func(name, says string, w want, change func(string, step) string) {
 		g.rewrite(name, says, w, mainValue, change)
 	}

@@ -52,6 +52,25 @@ func All() []*Provider {
 	return all
 }
 
+// SignersOf returns the built-in providers whose signature r carries, without verifying it.
+func SignersOf(r *signature.Request) []*Provider {
+	var signers []*Provider
+	for _, name := range Names() {
+		// Parsing every file would take longer than all the rest of a command.
+		source, _ := Source(name) // the name is built in
+		text := strings.ToLower(string(source))
+		mentioned := func(h signature.Header) bool { return strings.Contains(text, "header: "+strings.ToLower(h.Name)) }
+		if !slices.ContainsFunc(r.Headers, mentioned) && !strings.Contains(text, "\n  path: ") {
+			continue
+		}
+		p := MustLoad(name)
+		if _, carried := p.Signature.SignatureText(r); carried {
+			signers = append(signers, p)
+		}
+	}
+	return signers
+}
+
 // MustLoad is Load for a name that is known to be built in. It panics on an error.
 func MustLoad(name string) *Provider {
 	p, err := Load(name)
@@ -113,7 +132,7 @@ func Parse(name string, source []byte) (*Provider, error) {
 		return nil, fmt.Errorf("more than %d YAML tokens", maxTokens)
 	}
 	if i := slices.IndexFunc(tokens, isAliasOrTag); i >= 0 {
-		return nil, fmt.Errorf("line %d: aliases and tags are not supported; quote a value that starts with * or !", tokens[i].Position.Line)
+		return nil, fmt.Errorf("line %d: aliases and tags are not supported; a value that starts with * or ! needs quotes", tokens[i].Position.Line)
 	}
 	p := &Provider{}
 	if err := decode(source, p); err != nil {

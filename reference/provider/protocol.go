@@ -44,21 +44,35 @@ func ServeVerifier(in io.Reader, out io.Writer, custom ...*Provider) error {
 	for _, p := range custom {
 		known.providers[p.Name] = p
 	}
-	lines := bufio.NewScanner(in)
+	answers := bufio.NewWriter(out)
+	lines := bufio.NewScanner(flushing{in, answers})
 	lines.Buffer(make([]byte, 64<<10), maxCase)
 	for lines.Scan() {
 		line := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff")))
 		if len(line) == 0 {
 			continue
 		}
-		if _, err := io.WriteString(out, known.answer(line)+"\n"); err != nil {
+		if _, err := answers.WriteString(known.answer(line)+"\n"); err != nil {
 			return err
 		}
 	}
 	if err := lines.Err(); err != nil {
-		return fmt.Errorf("reading a case of at most %d MiB: %w", maxCase>>20, err)
+		return fmt.Errorf("answering a case of at most %d MiB: %w", maxCase>>20, err)
 	}
-	return nil
+	return answers.Flush()
+}
+
+// flushing sends the answers so far before it waits for more input.
+type flushing struct {
+	in      io.Reader
+	answers *bufio.Writer
+}
+
+func (f flushing) Read(buffer []byte) (int, error) {
+	if err := f.answers.Flush(); err != nil {
+		return 0, err
+	}
+	return f.in.Read(buffer)
 }
 
 // verifiers saves parsing a provider and a key for every case.

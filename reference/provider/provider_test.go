@@ -1,6 +1,7 @@
 package provider_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -61,12 +62,14 @@ func TestEventsKeepTheirIdentityAcrossAttempts(t *testing.T) {
 		g.Expect(event.SetTime(time.Now())).To(Equal(p.Event.Time.Exists()))
 
 		first, retry := p.deliver(g, event, 1), p.deliver(g, event, 2)
+		g.Expect(provider.SignersOf(first)).To(ContainElement(HaveField("Name", p.Name)))
 		received := p.Identify(first)
 		g.Expect(received).To(ConsistOf(And(HaveField("ID", event.ID), HaveField("ObjectID", event.ObjectID))))
-		g.Expect(received[0].Type != "").To(Equal(p.Event.Type.Exists()))
+		eventType, _ := event.Get(p.Event.Type)
+		g.Expect(received[0].Type).To(Equal(eventType))
 		g.Expect(p.Identify(retry)).To(ConsistOf(HaveField("Key", received[0].Key)))
 		g.Expect(p.Identify(p.deliver(g, p.template.About(event.ObjectID), 1))[0].Key).NotTo(Equal(received[0].Key))
-		g.Expect(p.Signature.Signatures(retry)[0] == p.Signature.Signatures(first)[0]).To(Equal(p.IdenticalRetry()))
+		g.Expect(slices.Equal(p.Signature.Signatures(retry), p.Signature.Signatures(first))).To(Equal(p.IdenticalRetry()))
 	})
 }
 
