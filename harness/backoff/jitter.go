@@ -12,7 +12,7 @@ func Jitter(policy *config.Retry, seen Seen) Verdict {
 	const enough = Events / 2
 	var gaps sample
 	var step time.Duration
-	for n := 1; n <= min(seen.depth(), maxDepth); n++ {
+	for n := 1; n <= min(seen.Depth(), maxDepth); n++ {
 		at := seen.at(n)
 		if len(at) < enough {
 			break

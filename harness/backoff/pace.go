@@ -55,13 +55,13 @@ func Longest(policy *config.Retry, n int) time.Duration {
 // retries do not run in a tight loop.
 func Pace(policy *config.Retry, seen Seen) Verdict {
 	switch {
-	case seen.depth() == 0:
+	case seen.Depth() == 0:
 		return verdict(Unknown, "no retry was seen")
 	case policy.Gap(1) == 0:
 		return undeclaredPace(seen)
 	}
 	steps := align(policy, seen)
-	for n := 1; n <= min(seen.depth(), maxDepth); n++ {
+	for n := 1; n <= min(seen.Depth(), maxDepth); n++ {
 		gaps := seen.at(n)
 		// Decorrelated jitter reaches three times a step, however it is declared.
 		if limit := scale(Longest(policy, n), 2) + Slack; gaps.quantile(0.25) > limit {
@@ -81,11 +81,11 @@ func Pace(policy *config.Retry, seen Seen) Verdict {
 // WantsMore reports whether jittered gaps look too short, yet are too few for [Pace] to say so.
 // Another round of failing events settles it.
 func WantsMore(policy *config.Retry, seen Seen) bool {
-	if policy.Gap(1) == 0 || !policy.Jitter || seen.depth() == 0 || Pace(policy, seen).Outcome == Broken {
+	if policy.Gap(1) == 0 || !policy.Jitter || seen.Depth() == 0 || Pace(policy, seen).Outcome == Broken {
 		return false
 	}
 	steps := align(policy, seen)
-	for n := 2; n <= min(seen.depth(), maxDepth); n++ {
+	for n := 2; n <= min(seen.Depth(), maxDepth); n++ {
 		if hurry(steps, seen, n) < suspicious {
 			return true
 		}
@@ -96,7 +96,7 @@ func WantsMore(policy *config.Retry, seen Seen) bool {
 // StartsAtOnce reports whether the first retry is an immediate one, which comes before the
 // declared schedule and need not count towards its attempts.
 func StartsAtOnce(policy *config.Retry, seen Seen) bool {
-	if seen.depth() == 0 {
+	if seen.Depth() == 0 {
 		return false
 	}
 	first, step := seen.at(1), policy.Gap(1)
@@ -114,7 +114,7 @@ func StartsAtOnce(policy *config.Retry, seen Seen) bool {
 
 func undeclaredPace(seen Seen) Verdict {
 	const tight, run = 25 * time.Millisecond, 3
-	if last := min(seen.depth(), maxDepth); last >= run && seen.at(last).median() < tight && seen.at(last-1).median() < tight {
+	if last := min(seen.Depth(), maxDepth); last >= run && seen.at(last).median() < tight && seen.at(last-1).median() < tight {
 		return verdict(Broken, "retried with %s; want gaps that grow", seen)
 	}
 	return verdict(Kept, "retried with %s", seen)
@@ -136,7 +136,7 @@ func tooSoon(gaps sample, step time.Duration) bool {
 func hurry(steps func(int) time.Duration, seen Seen, n int) float64 {
 	// Decorrelated jitter trails any exponential that bounds it, but it does grow.
 	grown := scale(max(steps(1), seen.at(1).quantile(0.9)), 1.5)
-	last := min(seen.depth(), n+Events)
+	last := min(seen.Depth(), n+Events)
 	if seen.at(n).median() > steps(1)/2 && max(seen.at(n).quantile(0.9), seen.at(last).quantile(0.9)) > grown {
 		return 1
 	}

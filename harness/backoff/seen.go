@@ -31,8 +31,8 @@ func Gaps(attempts []scripted.Call) []time.Duration {
 	return gaps
 }
 
-// depth is the length of the longest list.
-func (s Seen) depth() int {
+// Depth is the length of the longest list.
+func (s Seen) Depth() int {
 	depth := 0
 	for _, gaps := range s {
 		depth = max(depth, len(gaps))
@@ -75,15 +75,15 @@ func (s sample) String() string {
 // String describes the schedule, such as "gaps of 200ms, 210ms to 390ms, 800ms".
 func (s Seen) String() string {
 	const shown = 8
-	if s.depth() == 0 {
+	if s.Depth() == 0 {
 		return "no retry"
 	}
 	var parts []string
-	for n := 1; n <= min(s.depth(), shown); n++ {
+	for n := 1; n <= min(s.Depth(), shown); n++ {
 		parts = append(parts, s.at(n).String())
 	}
-	if s.depth() > shown {
-		parts = append(parts, fmt.Sprintf("and %d more", s.depth()-shown))
+	if s.Depth() > shown {
+		parts = append(parts, fmt.Sprintf("and %d more", s.Depth()-shown))
 	}
 	return "gaps of " + strings.Join(parts, ", ")
 }

@@ -113,7 +113,9 @@ func (a *answer) flood(reply Reply) {
 	for err == nil && taken < reply.limit {
 		var n int
 		n, err = body.Write(block[:min(int64(len(block)), reply.limit-taken)])
-		taken += int64(n)
+		if taken += int64(n); taken%(1<<20) == 0 {
+			a.record.update(func(call *Call) { call.Taken = taken })
+		}
 	}
 	if err == nil {
 		_, err = io.WriteString(a.stream, "0\r\n\r\n")

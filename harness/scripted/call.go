@@ -36,7 +36,7 @@ type Call struct {
 
 	// Reply is the reply chosen; once a held call is released, the one that it was released with.
 	Reply Reply
-	// Taken counts the body bytes that an [Endless] reply got rid of. It is set when that reply ends.
+	// Taken counts the body bytes that an [Endless] reply has got rid of.
 	Taken int64
 }
 

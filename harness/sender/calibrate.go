@@ -18,8 +18,8 @@ const (
 	// roomyCalls is more than the side-by-side scenarios ever keep waiting at once.
 	roomyCalls = 8
 	// Each event of a sender that broadcasts costs a call to every endpoint, so few exist at a time.
-	broadcastLanes = 6
-	remoteLanes    = 4
+	// A remote one is a real service. The scenarios that share a kill must fit.
+	fewLanes = 4
 )
 
 // calibrate has the sender deliver its first events, and learns from them how to treat it.
@@ -46,11 +46,8 @@ func (r *Run) calibrate(ctx context.Context) error {
 		// A sender that cannot take this is treated as a small one.
 		scene.Solo(ctx, func(own *scene.Scene) { (&Scenario{own, r}).measureRoom() })
 	}
-	switch {
-	case r.Traits.Remote && !r.Settings.AllowRemote:
-		r.lanes = make(chan struct{}, remoteLanes)
-	case r.Traits.Broadcasts:
-		r.lanes = make(chan struct{}, broadcastLanes)
+	if r.Traits.Broadcasts || r.Traits.Remote && !r.Settings.AllowRemote {
+		r.lanes = make(chan struct{}, fewLanes)
 	}
 	return nil
 }
@@ -87,15 +84,22 @@ func (s *Scenario) invite() {
 // looked, so its delay is the longest that is usual.
 func (s *Scenario) deliverBaseline() {
 	endpoints := s.NewEndpoints(2)
+	s.Traits.Inline = true
 	for _, endpoint := range endpoints {
-		event := endpoint.Emit(nil)
+		// The answer waits a moment for the emit to return, which it does only if the sender has a queue.
+		gate, moment := scripted.NewGate(), min(s.Policy().Timeout.Or(time.Second)/3, 300*time.Millisecond)
+		event := endpoint.Emit(scripted.Always(scripted.Hold(gate).AtMost(moment)))
 		for deadline := time.Now().Add(s.Settings.MaxWait); !event.Wait(100*time.Millisecond, scripted.AtLeast(1)); {
 			if time.Now().After(deadline) || s.target != nil && !s.target.Alive() {
 				s.GiveUp("%s", s.explainSilence(event))
 			}
 		}
+		event.Returned(moment)
+		s.Traits.Inline = s.Traits.Inline && (!event.emission.hasReturned() || !event.Attempts()[0].Pending())
+		gate.Release(scripted.OK())
+		event.Wait(moment, func(calls []scripted.Call) bool { return !calls[0].Pending() })
 		delivery := event.Outcome()
-		if delivery.Failure != nil && !errors.Is(delivery.Failure, context.Canceled) && !Refused(delivery.Failure) {
+		if delivery.Failure != nil {
 			s.Abort(delivery.Failure)
 		}
 		s.Baseline = append(s.Baseline, delivery)
@@ -108,7 +112,7 @@ func (s *Scenario) deliverBaseline() {
 func (e *Endpoint) gotOthers() bool {
 	e.inbox.mu.Lock()
 	defer e.inbox.mu.Unlock()
-	return e.inbox.foreign > 0
+	return e.inbox.gotOthers
 }
 
 func (s *Scenario) explainSilence(event *Event) string {
@@ -135,7 +139,8 @@ func (s *Scenario) explainSilence(event *Event) string {
 
 // measureRoom holds several calls at once, for less than the sender's timeout, to see whether all of them come.
 func (s *Scenario) measureRoom() {
-	if s.Traits.Remote {
+	if s.Traits.Remote || s.Traits.Inline {
+		s.Traits.Roomy = s.Traits.Inline // each emit brings its own worker
 		return
 	}
 	gate, waiting := scripted.NewGate(), atomic.Int32{}

@@ -44,9 +44,25 @@ func (s *Scenario) must(endpoint *Endpoint, err error) *Endpoint {
 // TryEndpoint is NewEndpoint for a URL that the sender may refuse. If given, shape changes the URL first.
 func (s *Scenario) TryEndpoint(shape func(*url.URL)) (*Endpoint, error) {
 	if s.fixed != nil {
-		return &Endpoint{URL: s.fixed.URL, scenario: s, inbox: s.fixed.inbox, id: s.fixed.id, keys: s.fixed.keys}, nil
+		return s.fixed.lend(s), nil
 	}
-	return s.endpointOn(s.server, s.baseURL(), shape)
+	if shape != nil || !s.Traits.Broadcasts || s.controls.unsubscribe != nil {
+		return s.endpointOn(s.server, s.baseURL(), shape)
+	}
+	// Every endpoint that cannot be removed costs a call for each later event, so those that still work are used again.
+	endpoint, err := s.spares.take(s), error(nil)
+	if endpoint == nil {
+		endpoint, err = s.endpointOn(s.server, s.baseURL(), nil)
+	}
+	if err == nil {
+		s.Defer(func() { s.spares.put(endpoint) })
+	}
+	return endpoint, err
+}
+
+// NewestEndpoint is NewEndpoint for a scenario that depends on the order of subscription.
+func (s *Scenario) NewestEndpoint() *Endpoint {
+	return s.must(s.endpointOn(s.server, s.baseURL(), nil))
 }
 
 func (s *Scenario) endpointOn(server *scripted.Server, base string, shape func(*url.URL)) (*Endpoint, error) {
@@ -69,6 +85,11 @@ func (s *Scenario) endpointOn(server *scripted.Server, base string, shape func(*
 		}
 	})
 	return e, e.subscribe()
+}
+
+// lend returns the same subscription for use in another scenario.
+func (e *Endpoint) lend(s *Scenario) *Endpoint {
+	return &Endpoint{URL: e.URL, scenario: s, inbox: e.inbox, id: e.id, keys: e.keys}
 }
 
 func (e *Endpoint) values() control.Values {

@@ -24,9 +24,9 @@ type inbox struct {
 	mu     sync.Mutex
 	events map[string]*Event
 	// others answers the events that were emitted for another endpoint.
-	others   scripted.Reply
-	foreign  int
-	lastCall time.Time
+	others    scripted.Reply
+	gotOthers bool
+	lastCall  time.Time
 }
 
 func (r *Run) newInbox(route *scripted.Route, greet func(scripted.Call) scripted.Reply) *inbox {
@@ -46,6 +46,7 @@ func (in *inbox) answer(call scripted.Call, nth int) scripted.Reply {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	in.lastCall = call.Arrived
+	in.run.pace.noteCall()
 	var events []*Event
 	for id := range ids {
 		if event := in.events[id]; event != nil {
@@ -58,7 +59,7 @@ func (in *inbox) answer(call scripted.Call, nth int) scripted.Reply {
 	switch {
 	case len(events) > 0:
 	case len(ids) > 0:
-		in.foreign++
+		in.gotOthers = true
 		return in.others
 	default:
 		return in.greet(call)

@@ -87,12 +87,12 @@ func (l Listener) TryEndpointAs(host string) (*Endpoint, error) {
 
 // LoopbackSpellings lists ways to write the address of the harness's own listener. It is empty
 // unless that is 127.0.0.1 for the sender too, since anywhere else they would name another host.
-// Octal is left out: some resolvers read it as decimal, which is a public address.
+// Octal and hex are left out: some resolvers read the one as a public address, and look the other up as a name.
 func (r *Run) LoopbackSpellings() []string {
 	if r.Traits.OnePort || r.route.Host != "127.0.0.1" {
 		return nil
 	}
-	return []string{"127.0.0.1", "localhost", "[::ffff:127.0.0.1]", "[::ffff:7f00:1]", "2130706433", "0x7f000001", "127.1"}
+	return []string{"127.0.0.1", "localhost", "[::ffff:127.0.0.1]", "[::ffff:7f00:1]", "2130706433", "127.1"}
 }
 
 // Elsewhere is a place that a redirect points to, which answers 200.

@@ -56,6 +56,7 @@ type Run struct {
 	lanes    chan struct{}
 	life     atomic.Int64
 	buried   atomic.Pointer[Event]
+	spares   spares
 	kept     sync.Map // the endpoints still subscribed
 
 	mu    sync.Mutex
@@ -74,6 +75,8 @@ type Traits struct {
 	Broadcasts bool
 	// Roomy is set if the sender makes so many calls at once that a few which hang delay no other.
 	Roomy bool
+	// Inline is set if the sender has no queue, and delivers before its emit returns.
+	Inline bool
 	// CarriesText is set if HOOKGAUGE_TEXT reaches the payload.
 	CarriesText bool
 	// MakesSecrets is set if the sender chooses each endpoint's secret.
@@ -93,6 +96,11 @@ func Open(ctx context.Context, options Options, settings scene.Settings) (*Run, 
 func (r *Run) open(ctx context.Context) (err error) {
 	if r.Contract, err = contract.Load(r.Config.Contract); err != nil {
 		return err
+	}
+	for key, address := range map[string]string{"url": string(r.Config.URL), "public_url": r.Config.PublicURL} {
+		if address != "" && !strings.HasPrefix(address, "http://") && !strings.HasPrefix(address, "https://") && !strings.HasPrefix(address, "${") {
+			return fmt.Errorf("the sender's %s must start with http:// or https://", key)
+		}
 	}
 	if r.route, err = target.RouteFrom(ctx, r.Config.Start, r.Config.Listen); err != nil {
 		return err

@@ -1,7 +1,8 @@
 package sender
 
 import (
-	"time"
+	"errors"
+	"syscall"
 
 	"github.com/hookgauge/hookgauge/harness/scene"
 	"github.com/hookgauge/hookgauge/harness/scripted"
@@ -34,10 +35,38 @@ func (s *Scenario) Send(replies ...scripted.Reply) *Event {
 	return s.NewEndpoint().Emit(scripted.Sequence(replies...)).Arrived()
 }
 
-// Delivers reports whether the sender still delivers a new event to a new endpoint.
-func (s *Scenario) Delivers() bool {
+// Probe reports whether the sender still delivers a new event to a new endpoint. The error is that of a control.
+func (s *Scenario) Probe() (bool, error) {
 	endpoint, err := s.TryEndpoint(nil)
-	return err == nil && endpoint.Delivers()
+	if err != nil {
+		return false, err
+	}
+	event := endpoint.Begin(nil, "")
+	if err := event.Accepted(); err != nil {
+		return false, err
+	}
+	return event.Await(1, 0), nil
+}
+
+// Delivers is Probe for a caller to whom the cause does not matter.
+func (s *Scenario) Delivers() bool {
+	delivered, _ := s.Probe()
+	return delivered
+}
+
+// Stalled reports whether the sender accepts events and, twice over, does not send them.
+func (s *Scenario) Stalled() bool {
+	for range 2 {
+		if delivered, err := s.Probe(); delivered || err != nil {
+			return false
+		}
+	}
+	return true
+}
+
+// Exited reports whether the sender's process is gone, given the error of a control.
+func (s *Scenario) Exited(err error) bool {
+	return s.target != nil && !s.target.Alive() || errors.Is(err, syscall.ECONNREFUSED)
 }
 
 // Revive restarts a started sender that a scenario has left unusable.
@@ -79,7 +108,9 @@ func (s *Scenario) Crash() {
 func (s *Scenario) Bury() *Event {
 	event := s.Send(scripted.Status(500))
 	event.Exhaust()
-	event.AwaitDeadLetter()
+	if !event.AwaitDeadLetter() && len(event.Attempts()) < s.Policy().Retry.Total() && !event.endpoint.Delivers() {
+		s.Skip("the sender paused the endpoint before the event's attempts were spent")
+	}
 	return event
 }
 
@@ -99,6 +130,3 @@ func (s *Scenario) Inherit() *Event {
 	event.endpoint.scenario = s
 	return event
 }
-
-// SleepUntil waits for a moment that may have passed already.
-func (s *Scenario) SleepUntil(moment time.Time) { s.Sleep(time.Until(moment)) }

@@ -17,14 +17,20 @@ const (
 	basePatience = 3 * time.Second
 	// baseQuiet is the same for something that must not come. Too short a wait costs a miss, never a false alarm.
 	baseQuiet = 150 * time.Millisecond
+	// While calls follow each other within busyWithin, the sender is working off a queue that all endpoints share.
+	busyWithin  = 500 * time.Millisecond
+	longestBusy = 15 * time.Second
 )
 
 // pace is what the run has learnt about the sender's speed.
 type pace struct {
 	// usual is the time from an emit to its first attempt when nothing else is going on.
 	usual time.Duration
-	// lag is the longest that an accepted event has waited so far.
-	lag atomic.Int64
+
+	mu sync.Mutex
+	// lag is the longest that an accepted event has waited lately, as seen at lagSeen.
+	lag               time.Duration
+	lagSeen, lastCall time.Time
 
 	probe sync.Once
 	// firstGap is the wait before a first retry, if retried.
@@ -33,22 +39,42 @@ type pace struct {
 }
 
 func (p *pace) noteLag(lag time.Duration) {
-	for known := p.lag.Load(); int64(lag) > known && !p.lag.CompareAndSwap(known, int64(lag)); {
-		known = p.lag.Load()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if lag > p.lag || time.Since(p.lagSeen) > basePatience {
+		p.lag, p.lagSeen = lag, time.Now()
 	}
+}
+
+func (p *pace) recentLag() time.Duration {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if time.Since(p.lagSeen) > basePatience {
+		return 0
+	}
+	return min(p.lag, basePatience)
+}
+
+func (p *pace) noteCall() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.lastCall = time.Now()
+}
+
+// busy reports whether the sender has just made a call to any endpoint.
+func (p *pace) busy() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return time.Since(p.lastCall) < busyWithin+p.usual
 }
 
 // Usual is the time from an emit to its first attempt when nothing else is going on.
 func (r *Run) Usual() time.Duration { return r.pace.usual }
 
-func (r *Run) patience() time.Duration {
-	return basePatience + 2*r.pace.usual + min(time.Duration(r.pace.lag.Load()), basePatience)
-}
+func (r *Run) patience() time.Duration { return basePatience + 2*r.pace.usual + r.pace.recentLag() }
 
-// Quiet is how long after its due time the absence of a call counts.
-func (r *Run) Quiet() time.Duration {
-	return baseQuiet + max(r.pace.usual*3/2, min(time.Duration(r.pace.lag.Load()), time.Second))
-}
+// Quiet is how long after its due time the absence of a call counts. It grows while the sender lags.
+func (r *Run) Quiet() time.Duration { return baseQuiet + max(r.pace.usual*3/2, r.pace.recentLag()) }
 
 // Longest is the most that the sender may wait after attempt n. With no gaps declared, it is a
 // generous guess from the first retry that was seen.
@@ -116,7 +142,7 @@ func (ev *Event) Wait(limit time.Duration, done func([]scripted.Call) bool) bool
 }
 
 // AwaitThat waits for something that is owed within due. It is patient: it allows for a slow
-// sender, and waits on while the endpoint's backlog still drains.
+// sender, and waits on while a backlog still drains.
 func (ev *Event) AwaitThat(due time.Duration, done func([]scripted.Call) bool) bool {
 	s, start := ev.endpoint.scenario, time.Now()
 	for {
@@ -125,6 +151,9 @@ func (ev *Event) AwaitThat(due time.Duration, done func([]scripted.Call) bool) b
 			since = latest
 		}
 		left := min(due+s.patience()-time.Since(since), due+s.patience()+s.Settings.MaxWait-time.Since(start))
+		if left <= 0 && left > -longestBusy && s.pace.busy() {
+			left = busyWithin
+		}
 		if held := ev.Wait(left, done); held || left <= 0 {
 			return held
 		}
@@ -199,7 +228,17 @@ func (ev *Event) Repeats(n int) bool {
 	if s.LearnPace() && s.Longest(n) <= s.Settings.MaxWait {
 		due = s.Longest(n)
 	}
-	return ev.Wait(due, scripted.AtLeast(n+1)) || ev.Wait(s.Quiet(), scripted.AtLeast(n+1))
+	return ev.Wait(due, scripted.AtLeast(n+1)) || ev.Strays(n+1)
+}
+
+// Strays watches for attempt n, which must not come and would be due now, and reports whether it did.
+func (ev *Event) Strays(n int) bool {
+	for start := time.Now(); ; {
+		left := ev.endpoint.scenario.Quiet() - time.Since(start)
+		if came := ev.Wait(left, scripted.AtLeast(n)); came || left <= 0 {
+			return came
+		}
+	}
 }
 
 // Exhaust follows a failing event through as much of the schedule as fits in --max-wait.

@@ -20,7 +20,7 @@ func (s suite) durability() {
 		burst := record(s, scene.Alone, sendBurst)
 
 		It("arrives in full", burst.For(check.Check{
-			ID: "sender/durability/backlog", Level: check.Must, Needs: s.emitting(s.flood()),
+			ID: "sender/durability/backlog", Level: check.Must, Needs: s.emitting(s.queued(), s.flood()),
 			Why: "Events that the sender accepted vanish just when there are most of them.",
 			Fix: "Keep the backlog on disk. When it is full, refuse the emit instead of dropping an event.",
 		}), func() { Expect(burst.Seen()).To(check.Matcher[backlog](arriveInFull)) })
@@ -30,7 +30,7 @@ func (s suite) durability() {
 		waiting := record(s, scene.Killed, s.crashAfter(scripted.Status(503)))
 
 		It("that was waiting for its retry arrives", waiting.For(check.Check{
-			ID: "sender/durability/pending", Level: check.Must, Needs: s.retrying(s.started()),
+			ID: "sender/durability/pending", Level: check.Must, Needs: s.retrying(s.queued(), s.started()),
 			Why: "Every deploy or crash loses the events of each endpoint that was down.",
 			Fix: "Write each event and its next attempt to disk before the emit returns.",
 		}), func() { Expect(waiting.Seen()).To(matcher(s.survive)) })
@@ -38,11 +38,55 @@ func (s suite) durability() {
 		sending := record(s, scene.Killed, s.crashAfter(scripted.Hang()))
 
 		It("that was being sent arrives", sending.For(check.Check{
-			ID: "sender/durability/in-flight", Level: check.MustIf(s.Policy().RecoverWithin > 0, "the policy declares recover_within"), Needs: s.retrying(s.started()),
+			ID: "sender/durability/in-flight", Level: check.MustIf(s.Policy().RecoverWithin > 0, "the policy declares recover_within"), Needs: s.retrying(s.queued(), s.started()),
 			Why: "A delivery that is marked as being sent stays so for ever.",
 			Fix: "Claim a delivery with a lease that expires, and take it again when it has.",
 		}), func() { Expect(sending.Seen()).To(matcher(s.survive)) })
 	})
+}
+
+// survival is the first scenario to run alone, so that those after it find a sender that works.
+func (s suite) survival() {
+	Describe("a sender whose endpoints fail", func() {
+		tried := record(s, scene.Alone, func(sc *sender.Scenario) string {
+			if how := howItStopped(sc); how != "" {
+				return how + " during the checks that ran side by side"
+			}
+			sc.Send(scripted.Reset(), scripted.OK()).Wait(sc.Quiet(), scripted.AtLeast(2))
+			if how := howItStopped(sc); how != "" {
+				return how + " after an endpoint reset a connection"
+			}
+			return ""
+		})
+
+		It("keeps running", tried.For(check.Check{
+			ID: "sender/durability/keeps-running", Level: check.Must, Needs: s.emitting(s.queued()),
+			Why: "Any one endpoint can stop the deliveries to all.", Fix: fixTransport,
+		}), func() { Expect(tried.Seen()).To(check.Matcher[string](goOn)) })
+	})
+}
+
+// howItStopped is empty if the sender works. One that does not is restarted, if it can be.
+func howItStopped(sc *sender.Scenario) string {
+	delivered, err := sc.Probe()
+	how := "stopped sending the events that it accepts"
+	switch {
+	case sc.Exited(err):
+		how = "exited"
+	case err != nil:
+		sc.Abort(err)
+	case delivered || !sc.Stalled():
+		return ""
+	}
+	sc.Revive()
+	return how
+}
+
+func goOn(stopped string) check.Finding {
+	if stopped != "" {
+		return check.Unmet("the sender %s", stopped)
+	}
+	return check.Met("the sender still delivered")
 }
 
 // backlog counts what became of a burst.
@@ -102,9 +146,9 @@ func (s suite) crashAfter(reply scripted.Reply) func(*sender.Scenario) sender.De
 		// The first attempt is held until the emit has returned, so that a slow control does not use up the schedule.
 		gate := scripted.NewGate()
 		event := endpoint.Emit(sc.UntilCrash(scripted.Hold(gate))).Arrived()
-		acknowledged := event.Returned(time.Second + sc.Usual())
+		acknowledged := event.Returned(2*time.Second + sc.Usual())
 		if gate.Release(reply); !acknowledged {
-			sc.Skip("the emit control does not return until the event is delivered, so the sender never promised to keep it")
+			sc.GiveUp("the emit control had not succeeded before the kill, so the sender never promised to keep the event")
 		}
 		sc.Sleep(min(sc.Longest(1)/8, 50*time.Millisecond)) // time to note the failure
 		sc.Crash()

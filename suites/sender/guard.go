@@ -47,7 +47,8 @@ func provoke(sc *sender.Scenario, port sender.Listener, endpoint *sender.Endpoin
 	var event *sender.Event
 	if err == nil {
 		event = endpoint.Begin(nil, "")
-		ctx, cancel := context.WithTimeout(sc.Ctx, guardWait+sc.Usual())
+		event.Returned(guardWait + sc.Usual())
+		ctx, cancel := context.WithTimeout(sc.Ctx, guardWait+sc.Quiet())
 		defer cancel()
 		if _, connected := port.WaitConnections(ctx, func(c scripted.Connections) bool { return c.Total > 0 }); connected {
 			return event, true

@@ -32,7 +32,7 @@ func (s suite) isolation() {
 		many := record(s, scene.Alone, s.hangWith(24))
 
 		It("with a backlog does not delay another", many.For(check.Check{
-			ID: "sender/isolation/hanging-backlog", Level: check.Should, Needs: s.emitting(s.severalEndpoints(), s.flood()),
+			ID: "sender/isolation/hanging-backlog", Level: check.Should, Needs: s.emitting(s.severalEndpoints(), s.queued(), s.flood()),
 			Why: "A busy customer's outage takes every worker of a shared pool.", Fix: fixIsolation,
 		}), func() { Expect(many.Seen()).To(check.Matcher[bystander](notWait)) })
 	})
@@ -41,7 +41,7 @@ func (s suite) isolation() {
 		paused := record(s, scene.Last, askForADay)
 
 		It("does not delay another", paused.For(check.Check{
-			ID: "sender/isolation/long-retry-after", Level: check.Must, Needs: s.retrying(s.severalEndpoints()),
+			ID: "sender/isolation/long-retry-after", Level: check.Should, Needs: s.retrying(s.severalEndpoints(), s.queued()),
 			Why: "A worker that sleeps through the wait is lost to everyone else.", Fix: "Cap Retry-After, and store the next attempt's time instead of sleeping until it.",
 		}), func() { Expect(paused.Seen()).To(check.Matcher[int](keepItsWorkers)) })
 	})
@@ -115,9 +115,6 @@ func askForADay(sc *sender.Scenario) int {
 		if asked += count; !sc.Delivers() {
 			sc.Revive()
 			return asked
-		}
-		if !events[0].Returned(sc.Quiet()) {
-			sc.Skip("the sender waits within the emit control, so it has no workers to lose")
 		}
 	}
 	return 0
@@ -218,7 +215,7 @@ func (s suite) fanOut() {
 
 // fanAround subscribes a failing endpoint between two healthy ones, which covers either order.
 func fanAround(sc *sender.Scenario, failure scripted.Reply) fan {
-	endpoints := []*sender.Endpoint{sc.NewEndpoint(), sc.NewEndpoint(), sc.NewEndpoint()}
+	endpoints := []*sender.Endpoint{sc.NewestEndpoint(), sc.NewestEndpoint(), sc.NewestEndpoint()}
 	events := sc.EmitToAll(endpoints, func(i int) scripted.Script {
 		if i == 1 {
 			return scripted.Always(failure)

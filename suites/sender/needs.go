@@ -45,6 +45,10 @@ func (s suite) flood() check.Need {
 	return check.Need{What: "leave to send many events", Met: !s.Traits.Remote || s.Settings.AllowRemote, Unlock: "--allow-remote"}
 }
 
+func (s suite) queued() check.Need {
+	return check.Need{What: "a sender with a queue", Met: !s.Traits.Inline}
+}
+
 func (s suite) started() check.Need {
 	return check.Need{What: "a sender that hookgauge starts", Met: s.Config.Start != nil, Unlock: "sender.start"}
 }

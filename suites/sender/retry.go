@@ -158,12 +158,12 @@ type mishap struct {
 
 func (s suite) transport() {
 	Describe("an event", func() {
-		broken := record(s, scene.SideBySide, each(breakOnce, scripted.Reset(), scripted.Drop()))
+		broken := record(s, scene.SideBySide, breakConnections)
 
 		It("whose connection is reset or closed is sent again", broken.For(check.Check{
 			ID: "sender/retry/broken-connection", Level: s.ifRetriesDeclared(), Needs: s.retrying(), Source: rule("Delivery success and failure"),
 			Why: "An event that met a restarting endpoint is lost, or takes the sender down.", Fix: fixTransport,
-		}), func() { Expect(broken.Seen()).To(check.Each(getThrough)) })
+		}), func() { Expect(broken.Seen()).To(check.Matcher[mishap](getThrough)) })
 
 		refused := record(s, s.exclusive(), refuseAtFirst)
 
@@ -189,9 +189,15 @@ func afterMishap(sc *sender.Scenario, event *sender.Event, what string, arrived 
 	return mishap{event.Delivery(), what, stalled}
 }
 
-func breakOnce(sc *sender.Scenario, reply scripted.Reply) mishap {
-	event := sc.Send(reply, scripted.OK())
-	return afterMishap(sc, event, reply.String(), sc.LearnPace() && event.AwaitSuccess(sc.Longest(1)))
+// breakConnections tries one way after the other, as the first may bring the sender down.
+func breakConnections(sc *sender.Scenario) (seen mishap) {
+	for _, reply := range []scripted.Reply{scripted.Reset(), scripted.Drop()} {
+		event := sc.Send(reply, scripted.OK())
+		if seen = afterMishap(sc, event, reply.String(), sc.LearnPace() && event.AwaitSuccess(sc.Longest(1))); !seen.Delivered() {
+			break
+		}
+	}
+	return seen
 }
 
 func closeIdleConnection(sc *sender.Scenario) mishap {
@@ -217,9 +223,14 @@ func refuseAtFirst(sc *sender.Scenario) mishap {
 	other.Emit(nil).Arrived()
 	sc.Sleep(min(sc.Longest(1)/8, 100*time.Millisecond))
 	port.Open()
+	// The first attempt may have come as early as the emit's return, or its start if the sender has no queue.
+	shut := time.Since(event.Delivery().Emitted)
+	if returned := event.Delivery().Returned; !returned.IsZero() && !sc.Traits.Inline {
+		shut = time.Since(returned)
+	}
 	seen := afterMishap(sc, event, "a refused connection", event.AwaitSuccess(sc.Longest(1)+sc.Longest(min(2, sc.Fitting()))))
-	if !seen.Delivered() && !seen.stalled && sc.Confirming && sc.Policy().Retry.Total() > 0 && scheduleLength(sc) < 4*sc.Usual() {
-		sc.Skip("the sender is so slow to start an event that its attempts may have been spent before the port opened")
+	if length := scheduleLength(sc); !seen.Delivered() && !seen.stalled && sc.Confirming && length > 0 && shut > length/3 {
+		sc.Skip("the port refused for %s, in which the sender may have spent all its attempts", backoff.Round(shut))
 	}
 	return seen
 }

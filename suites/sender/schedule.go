@@ -26,13 +26,23 @@ type failures struct {
 	disabled bool
 	// clogged is set if a later event for a healthy endpoint never came.
 	clogged bool
+	// blurred is set if the sender was so far behind that a gap which is too short would not show.
+	blurred bool
 }
 
 func (s suite) schedule() {
-	retry := s.Policy().Retry
+	retry, stage := s.Policy().Retry, scene.SideBySide
+	if s.Traits.Broadcasts {
+		stage = scene.Last // its many endpoints would get every later event too
+	}
 
 	Describe("events that keep failing", func() {
-		failed := record(s, s.exclusive(), s.failTogether)
+		var blurred bool
+		failed := record(s, stage, func(sc *sender.Scenario) failures {
+			seen := s.failTogether(sc, blurred)
+			blurred = seen.blurred
+			return seen
+		})
 
 		It("are retried at the declared pace", failed.For(check.Check{
 			ID: "sender/retry/backoff", Level: check.MustIf(retry.Gap(1) > 0, "the policy declares gaps"), Needs: s.retrying(), Source: rule("Deliverability"),
@@ -71,40 +81,62 @@ func (s suite) schedule() {
 }
 
 // failTogether gives each event an endpoint of its own, as a sender may order or disable one.
-func (s suite) failTogether(sc *sender.Scenario) failures {
+// For a sender that could not keep up, it goes gently, a few events at a time.
+func (s suite) failTogether(sc *sender.Scenario, gently bool) failures {
 	const few, rounds = 3, 4
 	retry, count := s.Policy().Retry, few
-	if retry != nil && s.flood().Met {
+	if retry != nil && s.flood().Met && (retry.Jitter || !s.Traits.Inline) {
 		count = backoff.Events
+	}
+	size := count
+	if gently {
+		size = min(count, 2*few)
 	}
 	var seen failures
 	var events []*sender.Event
-	for round := 0; round == 0 || round < rounds && count > few && backoff.WantsMore(retry, seen.gaps); round++ {
-		batch := sc.EmitToAll(sc.NewEndpoints(count), sender.ToEach(scripted.Status(500)))
-		sc.Parallel(count, func(i int) {
+	for len(events) < count || count > few && len(events) < rounds*count && backoff.WantsMore(retry, seen.gaps) {
+		batch := sc.EmitToAll(sc.NewEndpoints(size), sender.ToEach(scripted.Status(500)))
+		sc.Parallel(size, func(i int) {
 			if batch[i].Await(1, 0) {
 				batch[i].Exhaust()
-				s.watchForMore(batch[i])
+				if len(events) == 0 {
+					s.watchForMore(batch[i])
+				}
 			}
 		})
 		events = append(events, batch...)
-		seen.deliveries = slices.DeleteFunc(sender.Deliveries(events), func(d sender.Delivery) bool { return len(d.Attempts) == 0 })
-		seen.gaps = s.gapsOf(seen.deliveries)
-	}
-	if len(seen.deliveries) == 0 {
-		events[0].Arrived()
+		deliveries := slices.DeleteFunc(sender.Deliveries(events), func(d sender.Delivery) bool { return len(d.Attempts) == 0 })
+		if len(deliveries) == 0 {
+			events[0].Arrived()
+		}
+		seen = failures{deliveries: deliveries[:min(len(deliveries), size)], gaps: s.gapsOf(deliveries)}
 	}
 	for _, event := range events {
 		event.Heal()
 	}
-	seen.clogged = !sc.Delivers() && !sc.Delivers()
-	if !seen.clogged && seen.attempts() <= min(s.Fitting(), retry.Total()-1) {
+	seen.blurred = !sc.Confirming && retry.Gap(1) > 0 && seen.lag() > s.Usual()+retry.Gap(max(1, seen.gaps.Depth()))/4
+	if seen.clogged = sc.Stalled(); !seen.clogged && seen.attempts() <= min(s.Fitting(), retry.Total()-1) {
 		if seen.attempts() == 1 {
 			sc.NeedRetries()
 		}
 		seen.disabled = !events[0].Endpoint().Delivers()
 	}
+	if retry.Gap(1) == 0 && retry.Total() != 1 && !sc.Confirming {
+		sc.Note("no retry schedule is declared; a failing event got %d attempts, with %s", seen.attempts(), seen.gaps)
+	}
 	return seen
+}
+
+// lag is how long the typical event waited in the sender for its first attempt.
+func (f failures) lag() time.Duration {
+	lags := []time.Duration{0}
+	for _, d := range f.deliveries {
+		if !d.Returned.IsZero() {
+			lags = append(lags, d.Attempts[0].Arrived.Sub(d.Returned))
+		}
+	}
+	slices.Sort(lags)
+	return lags[len(lags)/2]
 }
 
 // watchForMore looks for attempts beyond the declared ones, or ahead of a gap that is too long to wait for.
@@ -115,7 +147,7 @@ func (s suite) watchForMore(event *sender.Event) {
 			return
 		}
 	}
-	event.Wait(s.Quiet(), scripted.AtLeast(s.Fitting()+3))
+	event.Strays(s.Fitting() + 3)
 }
 
 // gapsOf leaves out the gaps that few events reached: those were the short ones, which would bias the verdict.
@@ -161,6 +193,9 @@ func (s suite) spreadOut(f failures) check.Finding {
 
 func (s suite) findingOf(verdict backoff.Verdict, f failures) check.Finding {
 	finding := check.Paced(verdict).Plotting(f.gaps.Plot(s.Policy().Retry))
+	if verdict.Outcome == backoff.Kept && f.blurred {
+		return check.Inapplicable("the sender was too far behind for its gaps to show").ToConfirm()
+	}
 	if verdict.Outcome == backoff.Unknown && f.attempts() > 1 {
 		return finding.ToConfirm() // alone, there is less noise to blur the gaps
 	}

@@ -117,7 +117,8 @@ func answerGone(sc *sender.Scenario) []sender.Delivery {
 	later := first.Endpoint().Begin(scripted.Always(scripted.Status(410)), "")
 	// A sender may well refuse an event for a disabled endpoint.
 	if later.Accepted() == nil {
-		later.Wait(2*sc.Quiet(), scripted.AtLeast(1))
+		later.Wait(sc.Quiet(), scripted.AtLeast(1))
+		later.Strays(1)
 	}
 	return sender.Deliveries([]*sender.Event{first, later})
 }
@@ -135,7 +136,7 @@ func (s suite) countAsDelivered(d sender.Delivery) check.Finding {
 	switch {
 	case repeats >= min(2, max(1, s.Fitting())):
 		return check.Unmet("sent the event %d times, though each was answered %s", repeats+1, answer).Showing(d.Exchange(at)).ToConfirm()
-	case d.Failure != nil && s.Baseline[0].Failure == nil, d.DeadLetters > 0 && !s.Traits.Broadcasts:
+	case d.Failure != nil, d.DeadLetters > 0 && !s.Traits.Broadcasts:
 		return check.Unmet("reported the event as failed, though it was answered %s", answer).Showing(d.Exchange(at)).ToConfirm()
 	}
 	return check.Met("no such answer was taken for a failure")

@@ -34,6 +34,7 @@ func Specs(checks *check.Suite, run *sender.Run) {
 	s.identity()
 	s.status()
 	s.redirects()
+	s.survival()
 	s.timeout()
 	s.retry()
 	s.schedule()
@@ -72,7 +73,7 @@ func (s suite) occupying() scene.Stage {
 	return scene.Afterwards
 }
 
-// exclusive is the stage of scenarios whose endpoints are many, or fail every call. Where each
+// exclusive is the stage of scenarios whose endpoints fail every call. Where each
 // event goes to every endpoint, they would meet the events of the others.
 func (s suite) exclusive() scene.Stage {
 	if s.Traits.Broadcasts {

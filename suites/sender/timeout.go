@@ -30,6 +30,9 @@ func (s suite) timeout() {
 	Describe("an endpoint that never answers", func() {
 		hung := record(s, s.occupying(), func(sc *sender.Scenario) timedOut {
 			event := s.outwait(sc, scripted.Hang())
+			if first := event.Attempts()[0]; first.Abandoned && s.Policy().Timeout == 0 && !sc.Confirming {
+				sc.Note("no timeout is declared; the sender hung up after %s", backoff.Round(first.HungUp.Sub(first.Arrived)))
+			}
 			owed := sc.Fitting() > 0 && event.Attempts()[0].Abandoned && sc.LearnPace() && (event.Await(2, sc.Longest(1)) || sc.Retries())
 			return timedOut{event.Delivery(), owed}
 		})
@@ -60,9 +63,12 @@ func (s suite) timeout() {
 	Describe("an endless answer", func() {
 		flooded := record(s, scene.Alone, func(sc *sender.Scenario) sender.Delivery {
 			event := sc.Send(scripted.Endless(200, endlessLimit), scripted.OK())
-			// The count is there once the flood has ended, by its limit or by a hang-up.
-			event.Wait(min(s.deadline(), 5*time.Second), func(calls []scripted.Call) bool { return calls[0].Taken > 0 || !calls[0].HungUp.IsZero() })
-			event.Wait(sc.Quiet(), func(calls []scripted.Call) bool { return calls[0].Taken > 0 })
+			for taken := int64(0); taken <= endlessLimit/2; taken = event.Attempts()[0].Taken {
+				event.Wait(2*sc.Quiet(), func(calls []scripted.Call) bool { return calls[0].Taken > taken || !calls[0].HungUp.IsZero() })
+				if event.Attempts()[0].Taken == taken {
+					break
+				}
+			}
 			return event.Delivery()
 		})
 
@@ -98,9 +104,11 @@ func (s suite) outwait(sc *sender.Scenario, reply scripted.Reply) *sender.Event 
 
 func (s suite) hangUpInTime(d sender.Delivery) check.Finding {
 	call, declared := d.Attempts[0], s.Policy().Timeout.Std()
-	switch {
+	switch waited := backoff.Round(call.HungUp.Sub(call.Arrived)); {
+	case call.Abandoned && waited < declared/2:
+		return check.Tolerated("hung up after %s, though the policy gives an endpoint %s", waited, declared).Showing(d.Exchange(0)).ToConfirm()
 	case !call.HungUp.IsZero():
-		return check.Met("hung up after %s", backoff.Round(call.HungUp.Sub(call.Arrived)))
+		return check.Met("hung up after %s", waited)
 	case declared > 0:
 		return check.Unmet("still waited after %s for %s; the policy says %s", backoff.Round(s.deadline()), waitedFor(call), declared).Showing(d.Exchange(0)).ToConfirm()
 	case s.deadline() < longestAdvised:
