@@ -34,7 +34,7 @@ func Jitter(policy *config.Retry, seen Seen) Verdict {
 	grew := spread > step/20 && spread > 2*first.spread() && !StartsAtOnce(policy, seen)
 	bunched := narrowest(gaps) <= min(step/12, step/50+50*time.Millisecond)
 	switch {
-	case shortened, grew, !bunched && spread > step/6:
+	case shortened, grew, !bunched && spread > step/6 && spread > first.spread():
 		return verdict(Kept, "%d events that failed together waited %s", len(gaps), gaps)
 	case bunched && gaps.median() < scale(step, 1.15):
 		return verdict(Broken, "%d events that failed together all waited about %s; want the waits spread out", len(gaps), Round(gaps.median()))

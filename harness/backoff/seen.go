@@ -40,6 +40,17 @@ func (s Seen) Depth() int {
 	return depth
 }
 
+// Sooner returns the gaps with the first of each event shortened by a lag, which may hide that a retry was immediate.
+func (s Seen) Sooner(lag time.Duration) Seen {
+	sooner := make(Seen, len(s))
+	for i, gaps := range s {
+		if sooner[i] = slices.Clone(gaps); len(gaps) > 0 {
+			sooner[i][0] = max(0, gaps[0]-lag)
+		}
+	}
+	return sooner
+}
+
 // at returns every event's nth gap, counted from 1.
 func (s Seen) at(n int) sample {
 	var found sample

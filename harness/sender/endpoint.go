@@ -112,7 +112,6 @@ func (e *Endpoint) subscribe() error {
 		return err
 	}
 	s.kept.Store(e, nil)
-	s.Log(reports.Control, "subscribed %s", e.URL)
 	return e.adoptSecret(result)
 }
 

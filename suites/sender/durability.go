@@ -98,9 +98,9 @@ type backlog struct {
 
 // sendBurst slows the endpoint without failing a call, so that the sender has no reason to give an event up.
 func sendBurst(sc *sender.Scenario) backlog {
-	const size, least, budget = 120, 40, 3 * time.Second
+	const size, least, budget = 120, 40, 5 * time.Second
 	endpoint, began, gate := sc.NewEndpoint(), time.Now(), scripted.NewGate()
-	slow := scripted.Always(scripted.Hold(gate).AtMost(min(sc.Policy().Timeout.Or(time.Second)/3, time.Second)))
+	slow := scripted.Always(scripted.Hold(gate).AtMost(min(sc.Policy().Timeout.Or(time.Second)*2/3, 2*time.Second)))
 	var mu sync.Mutex
 	var events []*sender.Event
 	for sent := 0; sent < size && (sent < least || time.Since(began) < budget && !sc.Traits.Broadcasts); sent += wave {

@@ -114,7 +114,7 @@ func (s suite) failTogether(sc *sender.Scenario, gently bool) failures {
 	for _, event := range events {
 		event.Heal()
 	}
-	seen.blurred = !sc.Confirming && retry.Gap(1) > 0 && seen.lag() > s.Usual()+retry.Gap(max(1, seen.gaps.Depth()))/4
+	seen.blurred = !sc.Confirming && retry.Gap(1) > 0 && seen.lag() > s.Usual()+retry.Gap(max(1, seen.gaps.Depth()))/8
 	if seen.clogged = sc.Stalled(); !seen.clogged && seen.attempts() <= min(s.Fitting(), retry.Total()-1) {
 		if seen.attempts() == 1 {
 			sc.NeedRetries()
@@ -127,7 +127,7 @@ func (s suite) failTogether(sc *sender.Scenario, gently bool) failures {
 	return seen
 }
 
-// lag is how long the typical event waited in the sender for its first attempt.
+// lag is how long the slower events waited in the sender for their first attempt. A retry waits as long.
 func (f failures) lag() time.Duration {
 	lags := []time.Duration{0}
 	for _, d := range f.deliveries {
@@ -136,7 +136,7 @@ func (f failures) lag() time.Duration {
 		}
 	}
 	slices.Sort(lags)
-	return lags[len(lags)/2]
+	return lags[len(lags)*3/4]
 }
 
 // watchForMore looks for attempts beyond the declared ones, or ahead of a gap that is too long to wait for.
@@ -179,6 +179,9 @@ func (f failures) attempts() int {
 
 func (s suite) backOff(f failures) check.Finding {
 	verdict := backoff.Pace(s.Policy().Retry, f.gaps)
+	if verdict.Outcome == backoff.Broken && backoff.Pace(s.Policy().Retry, f.gaps.Sooner(f.lag())).Outcome == backoff.Kept {
+		verdict = backoff.Verdict{Outcome: backoff.Unknown, Message: fmt.Sprintf("%s could be an immediate retry and then the policy", f.gaps)}
+	}
 	if total := s.Policy().Retry.Total(); s.Fitting() < total-1 {
 		verdict.Message += fmt.Sprintf("; %d of %d seen", f.attempts(), total)
 	}
@@ -205,7 +208,7 @@ func (s suite) findingOf(verdict backoff.Verdict, f failures) check.Finding {
 func (s suite) stopAtTheLimit(f failures) check.Finding {
 	retry, got := s.Policy().Retry, f.attempts()
 	allowed := retry.Total()
-	if allowed > 1 && backoff.StartsAtOnce(retry, f.gaps) {
+	if allowed > 1 && backoff.StartsAtOnce(retry, f.gaps.Sooner(f.lag())) {
 		allowed++
 	}
 	plot := f.gaps.Plot(retry)

@@ -64,7 +64,7 @@ func (s suite) timeout() {
 		flooded := record(s, scene.Alone, func(sc *sender.Scenario) sender.Delivery {
 			event := sc.Send(scripted.Endless(200, endlessLimit), scripted.OK())
 			for taken := int64(0); taken <= endlessLimit/2; taken = event.Attempts()[0].Taken {
-				event.Wait(2*sc.Quiet(), func(calls []scripted.Call) bool { return calls[0].Taken > taken || !calls[0].HungUp.IsZero() })
+				event.Wait(time.Second+sc.Quiet(), func(calls []scripted.Call) bool { return calls[0].Taken > taken || !calls[0].HungUp.IsZero() })
 				if event.Attempts()[0].Taken == taken {
 					break
 				}
