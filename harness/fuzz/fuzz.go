@@ -120,7 +120,7 @@ const (
 	maxBatch = 256
 	// batchTime is the aim for one batch: long enough to keep a pipe full, and short enough for
 	// every timestamp to be fresh.
-	batchTime = 20 * time.Millisecond
+	batchTime = 100 * time.Millisecond
 	// replays is how often a saved recipe is tried, since some faults show with some signatures only.
 	replays = 16
 )

@@ -22,7 +22,7 @@ func readManual(g *WithT) string {
 	return string(page)
 }
 
-func TestManualListsEveryProvider(t *testing.T) {
+func TestManualIsCurrent(t *testing.T) {
 	generated := regexp.MustCompile(`(?s)<!-- generated .*?-->\n(.*)<!-- end of generated`)
 	page := readManual(NewWithT(t))
 	at := generated.FindStringSubmatchIndex(page)
