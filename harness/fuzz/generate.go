@@ -17,7 +17,7 @@ const maxNumber = 1023
 func (g *grammar) recipes(seed uint64) iter.Seq[recipe] {
 	return func(yield func(recipe) bool) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		for _, t := range g.twists {
+		for _, t := range g.singles() {
 			if !yield(recipe{{twist: t}}) {
 				return
 			}
@@ -35,6 +35,19 @@ func (g *grammar) recipes(seed uint64) iter.Seq[recipe] {
 			}
 		}
 	}
+}
+
+// singles lists the twists with the rules taking turns, so that even a slow verifier soon meets
+// every rule.
+func (g *grammar) singles() []*twist {
+	turn, taken := map[*twist]int{}, map[*rule]int{}
+	for _, t := range g.twists {
+		turn[t] = taken[t.want.rule]
+		taken[t.want.rule]++
+	}
+	singles := slices.Clone(g.twists)
+	slices.SortStableFunc(singles, func(a, b *twist) int { return turn[a] - turn[b] })
+	return singles
 }
 
 // pairs lists the pairs of twists, shuffled, with those that can break a MUST first.

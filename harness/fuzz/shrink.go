@@ -50,6 +50,12 @@ func (c *campaign) investigate(ctx context.Context, first *finding) error {
 	if c.explained(first) {
 		return nil
 	}
+	// Confirming would cost two more restarts, only to say again that the verifier dies.
+	diedBefore := slices.ContainsFunc(c.findings, func(f *finding) bool { return f.answer.Costly })
+	if diedBefore && first.answer.Costly && first.broken.rule == noCrash && len(first.recipe) == 1 {
+		c.findings = append(c.findings, first)
+		return nil
+	}
 	f, err := c.confirm(ctx, first)
 	for progress := f != nil; progress && err == nil; {
 		progress = false
