@@ -42,7 +42,6 @@ type listener struct {
 	verifier *signature.Verifier
 	// credentials names the headers that are neither shown nor saved.
 	credentials []string
-	masker      mask.Masker
 
 	mu     sync.Mutex
 	out    io.Writer
@@ -70,7 +69,6 @@ func (l Listening) Listen(ctx context.Context, out io.Writer) error {
 
 func (l Listening) prepare(out io.Writer) (session *listener, err error) {
 	session = &listener{Listening: l, out: out, credentials: []string{"Authorization", "Proxy-Authorization", "Cookie"}}
-	session.masker.Add(l.Secret)
 	if session.script, err = parseScript(l.Answers); err != nil {
 		return nil, err
 	}
@@ -119,11 +117,13 @@ func (l *listener) receive(call scripted.Call, _ int) scripted.Reply {
 	for _, header := range request.Headers {
 		shown.Headers = append(shown.Headers, header.Name+": "+header.Value)
 	}
-	l.masker.AddURL(request.URL)
+	var masker mask.Masker
+	masker.Add(l.Secret)
+	masker.AddURL(request.URL)
 	fmt.Fprintf(l.out, "\n%s\n", call.Arrived.Format("15:04:05.000"))
-	printMessage(l.out, &l.masker, "> ", &shown)
+	printMessage(l.out, &masker, "> ", &shown)
 	for _, note := range append(notes, "gave "+reply.String()) {
-		fmt.Fprintln(l.out, reports.Plain(l.masker.Text(note)))
+		fmt.Fprintln(l.out, reports.Plain(masker.Text(note)))
 	}
 	return reply
 }
