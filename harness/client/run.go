@@ -109,7 +109,7 @@ func (r *Run) prepareControls() error {
 		r.controls[kind] = prepare(r.Control(kind), true)
 	}
 	if len(r.controls) == 0 {
-		return errors.New("there is no way to make the app call an API; give client.controls.read, write or fan_out (`hookgauge init` writes a file to start from)")
+		return errors.New("there is no way to make the app call an API; give client.controls.read, write or fan_out in the configuration, as docs/clients.md shows")
 	}
 	r.deadLetters, r.redrive = prepare(r.Config.Controls.DeadLetters, false), prepare(r.Config.Controls.Redrive, true)
 	return err

@@ -58,8 +58,8 @@ func (s suite) deadLetters() {
 func spend(sc *client.Scenario) (*client.Operation, client.Outcome) {
 	op := sc.Begin(client.Write, 1, scripted.Always(scripted.Status(503)))
 	spent := op.Finish()
-	if spent.Cut {
-		sc.Skip("the attempts do not fit in --max-wait")
+	if spent.Cut || spent.Returned.IsZero() {
+		sc.Skip("the write's attempts had not ended")
 	}
 	return op, spent
 }

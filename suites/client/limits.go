@@ -1,6 +1,7 @@
 package client
 
 import (
+	"bytes"
 	"slices"
 	"time"
 
@@ -64,12 +65,18 @@ func (s suite) holdAnswers(sc *client.Scenario) crowd {
 	sc.AwaitCalm()
 	gate := scripted.NewGate()
 	op := sc.Begin(client.FanOut, seen.asked, scripted.Always(scripted.Hold(gate)))
-	op.Watch(hold, func(o client.Outcome) bool {
-		seen.peak = max(seen.peak, len(slices.DeleteFunc(o.Attempts, func(call scripted.Call) bool { return !call.Pending() })))
-		return seen.peak == seen.asked
-	})
+	op.Watch(hold, func(o client.Outcome) bool { return len(o.Attempts) >= seen.asked })
+	held := len(op.Outcome().Attempts)
 	gate.Release(op.OK())
-	op.Finish()
+
+	// A read that timed out made room for another, even if its hang-up was not seen before the release.
+	reads := op.Finish().Attempts
+	for i, read := range reads[:held] {
+		repeats := func(later scripted.Call) bool { return later.URI == read.URI && bytes.Equal(later.Body, read.Body) }
+		if !read.Abandoned && (len(reads) <= seen.asked || !slices.ContainsFunc(reads[i+1:], repeats)) {
+			seen.peak++
+		}
+	}
 	return seen
 }
 

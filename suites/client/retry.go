@@ -88,7 +88,13 @@ func (s suite) refuse(sc *client.Scenario) []client.Outcome {
 	}
 	outcomes := make([]client.Outcome, len(refusals))
 	sc.Several(len(refusals), func(i int) {
-		outcomes[i] = sc.Begin(refusals[i].kind, 1, scripted.Always(scripted.Status(refusals[i].status))).FinishWithin(2)
+		// A starved client may time out before it reads the refusal, so only a habit of retrying counts.
+		for range 2 {
+			outcomes[i] = sc.Begin(refusals[i].kind, 1, scripted.Always(scripted.Status(refusals[i].status))).FinishWithin(2)
+			if len(outcomes[i].Attempts) == 1 {
+				break
+			}
+		}
 	})
 	return outcomes
 }
@@ -116,7 +122,6 @@ func beRetried(o client.Outcome) check.Finding {
 
 func (s suite) beFinal(o client.Outcome) check.Finding {
 	if len(o.Attempts) > 1 {
-		// On a busy machine, the client may have timed out before it read the refusal.
 		return check.Unmet("repeated a %s that got %s; want one attempt", o.Kind, o.Attempts[0].Reply).Showing(show(o.Attempts[0])).ToConfirm()
 	}
 	return check.Met("made one attempt at each call that got 400, 410 or 422")

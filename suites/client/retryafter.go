@@ -54,7 +54,13 @@ func (s suite) retryAfter() {
 		It("is obeyed on a 503", unavailable.For(ask("client/retry/retry-after-503", check.Should, client.Read)),
 			func() { Expect(unavailable.Seen()).To(wait) })
 
-		junk := record(s, s.apart(scene.Alone), s.askInJunk)
+		junk := record(s, s.apart(scene.Alone), func(sc *client.Scenario) client.Outcome {
+			read := s.askInJunk(sc)
+			if len(read.Attempts) == 1 && len(sc.Do(client.Read, scripted.Sequence(scripted.Status(429), scripted.OK())).Attempts) == 1 {
+				sc.Skip("no 429 is retried; see client/retry/throttled")
+			}
+			return read
+		})
 		It("that is unreadable leaves the usual backoff", junk.For(ask("client/retry/retry-after-junk", s.ifRetriesDeclared(), client.Read)),
 			func() { Expect(junk.Seen()).To(matcher(s.backOffAsUsual)) })
 	})

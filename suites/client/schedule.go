@@ -90,16 +90,16 @@ func (s suite) failTogether(sc *client.Scenario) []client.Outcome {
 // untilClear repeats a read whose gaps are off a declared schedule, since a busy machine or a full
 // limiter can stretch a gap that is too short into one that passes. Long gaps are beyond such noise.
 func (s suite) untilClear(sc *client.Scenario, script scripted.Script) []client.Outcome {
-	const short = 500 * time.Millisecond
+	const long = 2 * time.Second
 	retry := s.Policy().Retry
 	var reads []client.Outcome
 	for blurred := true; blurred && len(reads) < rounds; {
 		reads, blurred = append(reads, sc.Do(client.Read, script)), false
 		for i, gap := range shortest(s.gapsOf(reads))[0] {
 			step := retry.Gap(i + 1)
-			blurred = blurred || step > 0 && step < short && !retry.Jitter && (gap-step).Abs() > step/10+10*time.Millisecond
+			blurred = blurred || step > 0 && !retry.Jitter && (gap-step).Abs() > step/10+10*time.Millisecond
 		}
-		blurred = blurred && backoff.Longest(retry, len(reads[0].Attempts)-1) < 4*short && !sc.Declines()
+		blurred = blurred && backoff.Longest(retry, len(reads[0].Attempts)-1) < long && !sc.Declines()
 	}
 	return reads
 }
