@@ -42,6 +42,7 @@ func (r *Run) calibrate(ctx context.Context) error {
 		return errors.New(take.Stop.Reason)
 	}
 	r.recogniseSigning()
+	r.Signing.Keyless = r.Signing.Provider != nil && !r.sharesKey()
 	if r.controls.emit != nil {
 		// A sender that cannot take this is treated as a small one.
 		scene.Solo(ctx, func(own *scene.Scene) { (&Scenario{own, r}).measureRoom() })
@@ -54,9 +55,6 @@ func (r *Run) calibrate(ctx context.Context) error {
 
 func (s *Scenario) fixEndpoint() {
 	endpoint := &Endpoint{URL: s.values.EndpointURL, scenario: s, inbox: s.newInbox(s.server.Fallback(), s.Signing.greeter(s.values.EndpointURL, s.Signing.keys)), keys: s.Signing.keys}
-	if s.Config.Secret == "" && s.Config.PublicKey == "" && s.target == nil && s.controls.subscribe == nil && s.controls.emit == nil {
-		endpoint.keys.Verifying = "" // a secret that was made up never reached the sender
-	}
 	s.fixed = s.must(endpoint, endpoint.subscribe())
 }
 

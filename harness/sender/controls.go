@@ -3,8 +3,12 @@ package sender
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
+	"net/http"
 	"net/url"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/hookgauge/hookgauge/harness/config"
@@ -95,4 +99,25 @@ func (r *Run) isRemote() bool {
 // tidying returns a context for work that must be done even after an interrupt.
 func tidying(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithoutCancel(ctx), 15*time.Second)
+}
+
+// refusal is the error of a control, with its HTTP or exit status.
+type refusal struct {
+	error
+	status int
+}
+
+func (r *refusal) Unwrap() error { return r.error }
+
+// Refused reports whether a control's error is the sender saying no, as opposed to a control
+// that is broken, unauthorised or aimed at nothing.
+func Refused(err error) bool {
+	r, ok := errors.AsType[*refusal](err)
+	broken := []int{http.StatusUnauthorized, http.StatusNotFound, http.StatusMethodNotAllowed}
+	return ok && errors.Is(err, control.ErrFailed) && r.status < http.StatusInternalServerError && !slices.Contains(broken, r.status)
+}
+
+// mentions reports whether a control's text holds the name of a value.
+func mentions(c *config.Control, name string) bool {
+	return strings.Contains(fmt.Sprint(c.Command, c.HTTP, c.SQL, c.GraphQL), name)
 }

@@ -2,17 +2,12 @@ package sender
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/hookgauge/hookgauge/harness/backoff"
-	"github.com/hookgauge/hookgauge/harness/config"
-	"github.com/hookgauge/hookgauge/harness/control"
 	"github.com/hookgauge/hookgauge/harness/scripted"
 	"github.com/hookgauge/hookgauge/reference/signature"
 	"github.com/hookgauge/hookgauge/reports"
@@ -25,7 +20,7 @@ const Uncounted = -1
 type Delivery struct {
 	// ID is the harness's id of the event, and Text what HOOKGAUGE_TEXT held.
 	ID, Text string
-	// URL is the endpoint's, and Key the secret or public key that should verify its deliveries, if known.
+	// URL is the endpoint's, and Key the secret or public key that should verify its deliveries.
 	URL, Key string
 	Attempts []scripted.Call
 	// Emitted is when the emit control began, and Returned when it ended, if it has.
@@ -128,25 +123,4 @@ func requestTo(endpointURL string, call scripted.Call) *signature.Request {
 		address = endpoint.Scheme + "://" + endpoint.Host + call.URI
 	}
 	return &signature.Request{Method: call.Method, URL: address, Headers: signature.HeadersFrom(call.Header), Body: call.Body}
-}
-
-// refusal is the error of a control, with its HTTP or exit status.
-type refusal struct {
-	error
-	status int
-}
-
-func (r *refusal) Unwrap() error { return r.error }
-
-// Refused reports whether a control's error is the sender saying no, as opposed to a control
-// that is broken, unauthorised or aimed at nothing.
-func Refused(err error) bool {
-	r, ok := errors.AsType[*refusal](err)
-	broken := []int{http.StatusUnauthorized, http.StatusNotFound, http.StatusMethodNotAllowed}
-	return ok && errors.Is(err, control.ErrFailed) && r.status < http.StatusInternalServerError && !slices.Contains(broken, r.status)
-}
-
-// usesEndpoint reports whether a control picks by endpoint, of which each scenario has its own.
-func usesEndpoint(c *config.Control) bool {
-	return strings.Contains(fmt.Sprint(c.Command, c.HTTP, c.SQL, c.GraphQL), "HOOKGAUGE_ENDPOINT_")
 }

@@ -164,6 +164,9 @@ func (r *Run) Note(format string, args ...any) {
 func (r *Run) Describe(report *reports.Report) {
 	report.Provider, report.Policy = r.Signing.Name, r.describePolicy()
 	report.Bundled = len(r.Baseline) > 0 && r.Baseline[0].Attempts[0].Header.Get("User-Agent") == reports.Reference
+	if r.Signing.Keyless {
+		report.Gaps = append(report.Gaps, "no signature could be verified; give --secret, sender.public_key, or a secret_path on subscribe")
+	}
 	if r.controls.deadLetters != nil {
 		report.Tier = reports.Effects
 	}

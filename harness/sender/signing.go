@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hookgauge/hookgauge/harness/config"
 	"github.com/hookgauge/hookgauge/harness/scripted"
 	"github.com/hookgauge/hookgauge/reference/provider"
 	"github.com/hookgauge/hookgauge/reference/signature"
@@ -26,6 +27,8 @@ type Signing struct {
 	Provider *provider.Provider
 	// Declared is set if the configuration names the provider, and Certain if it does or a signature verified.
 	Declared, Certain bool
+	// Keyless is set if the sender signs with a key that the harness does not have.
+	Keyless bool
 
 	// keys are the run's own: those of a started sender, and of one that cannot be given any.
 	keys signature.Keys
@@ -96,6 +99,22 @@ func (r *Run) recogniseSigning() {
 	} else {
 		r.Note("the sender's headers look like those of the provider %s; name yours with --provider", found.Name)
 	}
+}
+
+// sharesKey reports whether the sender should be signing with a key of the harness's, or is seen to.
+func (r *Run) sharesKey() bool {
+	c, first := r.Config, r.Baseline[0]
+	if c.Secret != "" || c.PublicKey != "" || c.Start != nil || r.Traits.MakesSecrets {
+		return true
+	}
+	for _, given := range []*config.Control{c.Controls.Subscribe, c.Controls.Emit} {
+		// A command finds the secret in its environment, which is no use to a sender with one fixed endpoint.
+		if given != nil && (mentions(given, config.Secret) || given.Command != "" && !r.Traits.Fixed) {
+			return true
+		}
+	}
+	_, nearly := r.Signing.Provider.Signature.Diagnose(first.Request(0), first.Key)
+	return nearly || r.Signing.Verify(first, 0, first.Key) == nil
 }
 
 // Verify checks the signature of a delivery's attempt i under the key, whatever the time that it claims.

@@ -3,131 +3,11 @@ package sender
 import (
 	"context"
 	"slices"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/hookgauge/hookgauge/harness/backoff"
-	"github.com/hookgauge/hookgauge/harness/scene"
 	"github.com/hookgauge/hookgauge/harness/scripted"
 )
-
-const (
-	// basePatience is how late something that is owed may come, on top of the sender's usual delay.
-	basePatience = 3 * time.Second
-	// baseQuiet is the same for something that must not come. Too short a wait costs a miss, never a false alarm.
-	baseQuiet = 150 * time.Millisecond
-	// While calls follow each other within busyWithin, the sender is working off a queue that all endpoints share.
-	busyWithin  = 500 * time.Millisecond
-	longestBusy = 15 * time.Second
-)
-
-// pace is what the run has learnt about the sender's speed.
-type pace struct {
-	// usual is the time from an emit to its first attempt when nothing else is going on.
-	usual time.Duration
-
-	mu sync.Mutex
-	// lag is the longest that an accepted event has waited lately, as seen at lagSeen.
-	lag               time.Duration
-	lagSeen, lastCall time.Time
-
-	probe sync.Once
-	// firstGap is the wait before a first retry, if retried.
-	firstGap atomic.Int64
-	retried  bool
-}
-
-func (p *pace) noteLag(lag time.Duration) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if lag > p.lag || time.Since(p.lagSeen) > basePatience {
-		p.lag, p.lagSeen = lag, time.Now()
-	}
-}
-
-func (p *pace) recentLag() time.Duration {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if time.Since(p.lagSeen) > basePatience {
-		return 0
-	}
-	return min(p.lag, basePatience)
-}
-
-func (p *pace) noteCall() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.lastCall = time.Now()
-}
-
-// busy reports whether the sender has just made a call to any endpoint.
-func (p *pace) busy() bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return time.Since(p.lastCall) < busyWithin+p.usual
-}
-
-// Usual is the time from an emit to its first attempt when nothing else is going on.
-func (r *Run) Usual() time.Duration { return r.pace.usual }
-
-func (r *Run) patience() time.Duration { return basePatience + 2*r.pace.usual + r.pace.recentLag() }
-
-// Quiet is how long after its due time the absence of a call counts. It grows while the sender lags.
-func (r *Run) Quiet() time.Duration { return baseQuiet + max(r.pace.usual*3/2, r.pace.recentLag()) }
-
-// Longest is the most that the sender may wait after attempt n. With no gaps declared, it is a
-// generous guess from the first retry that was seen.
-func (r *Run) Longest(n int) time.Duration {
-	if retry := r.Policy().Retry; retry.Gap(1) > 0 {
-		return backoff.Longest(retry, n)
-	}
-	return time.Duration(r.pace.firstGap.Load()) << min(n, 8)
-}
-
-// Fitting counts the gaps of the schedule that can be waited for within --max-wait.
-func (r *Run) Fitting() int {
-	const undeclared = 11
-	gaps, total := r.Policy().Retry.Total()-1, time.Duration(0)
-	if gaps < 0 {
-		gaps = undeclared
-	}
-	for n := 1; n <= gaps; n++ {
-		if total += r.Longest(n); total > r.Settings.MaxWait {
-			return n - 1
-		}
-	}
-	return gaps
-}
-
-// Retries reports whether the sender retries a plain 503. The first call finds out, for the whole run.
-func (s *Scenario) Retries() bool {
-	if s.Policy().Retry.Total() == 1 {
-		return false
-	}
-	s.pace.probe.Do(func() {
-		take := scene.Solo(s.Ctx, func(own *scene.Scene) { (&Scenario{own, s.Run}).probeRetry() })
-		// If the probe broke, the scenarios go on and meet the cause themselves.
-		s.pace.retried = s.pace.retried || take.Stop != nil
-	})
-	return s.pace.retried
-}
-
-func (s *Scenario) probeRetry() {
-	const probes = 3 // jitter can make any one gap misleading
-	wait := s.Longest(1)
-	if wait == 0 {
-		wait = max(0, s.Settings.MaxWait-s.patience())
-	}
-	events := s.EmitToAll(s.NewEndpoints(probes), ToEach(scripted.Status(503), scripted.OK()))
-	s.Parallel(probes, func(i int) { events[i].Arrived().Await(2, wait) })
-	for _, event := range events {
-		if gaps := backoff.Gaps(event.Attempts()); len(gaps) > 0 {
-			s.pace.retried = true
-			s.pace.firstGap.Store(max(s.pace.firstGap.Load(), int64(gaps[0]), int64(50*time.Millisecond)))
-		}
-	}
-}
 
 // Wait waits up to the limit until done holds for the event's attempts, and reports whether it did.
 func (ev *Event) Wait(limit time.Duration, done func([]scripted.Call) bool) bool {
@@ -151,7 +31,7 @@ func (ev *Event) AwaitThat(due time.Duration, done func([]scripted.Call) bool) b
 			since = latest
 		}
 		left := min(due+s.patience()-time.Since(since), due+s.patience()+s.Settings.MaxWait-time.Since(start))
-		if left <= 0 && left > -longestBusy && s.pace.busy() {
+		if left <= 0 && left > -longestBusy && s.Idle() < busyWithin+s.Usual() {
 			left = busyWithin
 		}
 		if held := ev.Wait(left, done); held || left <= 0 {

@@ -12,11 +12,12 @@ import (
 
 const fixDeadLetters = "When the attempts are spent, keep the event and its endpoint on disk, where they can be listed and sent again."
 
-func (s suite) deadLetters() {
-	needs := func(more ...check.Need) []check.Need {
-		return s.emitting(append(check.Needs(s.counted(), s.declaredAttempts(), s.wholeSchedule()), more...)...)
-	}
+// burying lists the needs of a check that spends an event's attempts.
+func (s suite) burying(more ...check.Need) []check.Need {
+	return append(s.emitting(s.counted(), s.declaredAttempts(), s.wholeSchedule()), more...)
+}
 
+func (s suite) deadLetters() {
 	Describe("an event whose attempts are spent", func() {
 		buried := record(s, scene.SideBySide, func(sc *sender.Scenario) sender.Delivery {
 			event := sc.Bury()
@@ -25,7 +26,7 @@ func (s suite) deadLetters() {
 		})
 
 		It("becomes a dead letter", buried.For(check.Check{
-			ID: "sender/dead-letter/kept", Level: check.Must, Needs: needs(), Source: rule("Additional functionality"),
+			ID: "sender/dead-letter/kept", Level: check.Must, Needs: s.burying(), Source: rule("Additional functionality"),
 			Why: "Nobody can find out what an endpoint missed.", Fix: fixDeadLetters,
 		}), func() { Expect(buried.Seen()).To(matcher(beADeadLetter)) })
 	})
@@ -34,7 +35,7 @@ func (s suite) deadLetters() {
 		redriven := record(s, scene.SideBySide, redrive)
 
 		It("can be sent again, signed and under its id", redriven.For(check.Check{
-			ID: "sender/dead-letter/redrive", Level: check.Must, Needs: needs(controlNeed("redrive", s.Config.Controls.Redrive != nil)),
+			ID: "sender/dead-letter/redrive", Level: check.Must, Needs: s.burying(controlNeed("redrive", s.Config.Controls.Redrive != nil)),
 			Source: rule("Additional functionality"), Why: "What an endpoint missed cannot be made up for.",
 			Fix: "Put a redriven event back on the ordinary delivery path, with its id and payload and a fresh count of attempts.",
 		}), func() { Expect(redriven.Seen()).To(check.Matcher[redelivery](s.comeBackWhole)) })
@@ -49,7 +50,7 @@ func (s suite) deadLetters() {
 		})
 
 		It("outlives a restart", restarted.For(check.Check{
-			ID: "sender/dead-letter/restart", Level: check.Must, Needs: needs(s.started()),
+			ID: "sender/dead-letter/restart", Level: check.Must, Needs: s.burying(s.started()),
 			Why: "A deploy erases the record of what endpoints missed.", Fix: fixDeadLetters,
 		}), func() { Expect(restarted.Seen()).To(matcher(stillBeThere)) })
 	})

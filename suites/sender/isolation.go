@@ -58,6 +58,8 @@ type bystander struct {
 	allowed time.Duration
 	// freed is when the sender first gave up a hanging call, if it did.
 	freed time.Time
+	// flowing is set if a sender that broadcasts never stood still.
+	flowing bool
 }
 
 func (s suite) hangWith(count int) func(*sender.Scenario) bystander {
@@ -75,6 +77,12 @@ func (s suite) hangWith(count int) func(*sender.Scenario) bystander {
 
 		seen := bystander{hanging: count, allowed: usual*3/2 + min(max(timeout/2, 250*time.Millisecond), 2*time.Second)}
 		event := healthy.Begin(nil, "")
+		// Where each event goes to every endpoint, this one queues behind all those calls. Only a standstill counts.
+		for began := time.Now(); s.Traits.Broadcasts && !seen.flowing && time.Since(began) < sc.Settings.MaxWait; {
+			if seen.flowing = event.Wait(20*time.Millisecond, scripted.AtLeast(1)); min(sc.Idle(), time.Since(began)) > seen.allowed {
+				break
+			}
+		}
 		if !event.Wait(2*seen.allowed, scripted.AtLeast(1)) && event.Delivery().Failure != nil {
 			sc.Abort(event.Delivery().Failure)
 		}
@@ -94,7 +102,7 @@ func notWait(b bystander) check.Finding {
 	switch {
 	case len(b.Attempts) == 0:
 		return check.Unmet("with %d events hanging at one endpoint, sent nothing to another in %s", b.hanging, delay).ToConfirm()
-	case b.Delay() > b.allowed && !b.freed.IsZero() && b.Attempts[0].Arrived.Add(closeCall).After(b.freed):
+	case b.Delay() > b.allowed && !b.flowing && !b.freed.IsZero() && b.Attempts[0].Arrived.Add(closeCall).After(b.freed):
 		return check.Unmet("with %d events hanging at one endpoint, another waited %s, until a call timed out", b.hanging, delay).ToConfirm()
 	}
 	return check.Met("with %d events hanging at one endpoint, another got its own in %s", b.hanging, delay)

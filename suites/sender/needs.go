@@ -66,8 +66,7 @@ func (s suite) signed() check.Need {
 }
 
 func (s suite) keyed() check.Need {
-	known := len(s.Baseline) > 0 && s.Baseline[0].Key != ""
-	return check.Need{What: "the secret or public key", Met: known, Unlock: "--secret, or sender.public_key"}
+	return check.Need{What: "the secret or public key", Met: !s.Signing.Keyless, Unlock: "--secret, or sender.public_key"}
 }
 
 func (s suite) timestamped() check.Need {

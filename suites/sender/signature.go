@@ -51,7 +51,7 @@ func (s suite) signature() {
 
 		It("is signed with the endpoint's own secret", baseline.For(check.Check{
 			ID: "sender/signature/own-secret", Level: check.MustIf(s.standard(), "the provider is standard-webhooks"),
-			Needs:  s.emitting(s.signed(), s.severalEndpoints(), s.ownSecrets()),
+			Needs:  s.emitting(s.signed(), s.keyed(), s.severalEndpoints(), s.ownSecrets()),
 			Source: rule("Additional considerations"), Why: "One customer can forge events for another, or guess the secret.",
 			Fix: "Give each endpoint a random secret of 24 to 64 bytes.",
 		}), func() { Expect(baseline.Seen()).To(check.Matcher[[]sender.Delivery](s.haveOwnSecrets)) })
@@ -80,7 +80,7 @@ func (s suite) signature() {
 			old := endpoint.Rotate()
 			return rotation{endpoint.Emit(nil).Arrived().Delivery(), old}
 		})
-		needs := s.emitting(s.signed(), s.severalEndpoints(), controlNeed("rotate", s.Config.Controls.Rotate != nil))
+		needs := s.emitting(s.signed(), s.keyed(), s.severalEndpoints(), controlNeed("rotate", s.Config.Controls.Rotate != nil))
 
 		It("verifies under the new secret", rotated.For(check.Check{
 			ID: "sender/signature/rotation", Level: s.ifProviderKnown(), Needs: needs,
