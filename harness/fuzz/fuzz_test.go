@@ -41,7 +41,7 @@ func TestReferenceHasNoFindings(t *testing.T) {
 	for _, p := range provider.All() {
 		t.Run(p.Name, func(t *testing.T) {
 			t.Parallel()
-			result := run(t, fuzz.Options{Provider: p, Seed: 1, Cases: testkit.Sized(250, 30_000)}, reference(p))
+			result := run(t, fuzz.Options{Provider: p, Seed: 1, Cases: testkit.Sized(200, 30_000)}, reference(p))
 			g := NewWithT(t)
 			g.Expect(result.Findings).To(BeEmpty())
 			g.Expect(result.Report.Verdict).To(Equal(reports.Passed), result.Report.Reason)

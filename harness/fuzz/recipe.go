@@ -37,6 +37,8 @@ type twist struct {
 	numbered, worded bool
 	// costly keeps a slow twist out of most combinations.
 	costly bool
+	// looks, if set, is what the twist wants the right signature to happen to look like.
+	looks func(signature string) bool
 }
 
 // step is a twist with its parameters.

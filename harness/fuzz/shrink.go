@@ -33,6 +33,9 @@ func (c *campaign) explained(f *finding) bool {
 		if known.like(f) && f.recipe.includes(known.recipe) {
 			return true
 		}
+		if known.like(f) && len(known.recipe) == 1 && known.recipe[0].resembles(f) {
+			return true
+		}
 		if known.broken == f.broken {
 			causes++
 		}
@@ -56,6 +59,47 @@ func (c *campaign) investigate(ctx context.Context, first *finding) error {
 		c.findings = append(c.findings, first)
 		return nil
 	}
+	f, err := c.blameSignature(ctx, first)
+	if f == nil && err == nil {
+		f, err = c.shrink(ctx, first)
+	}
+	if f != nil && !c.explained(f) {
+		c.findings = append(c.findings, f)
+	}
+	return err
+}
+
+// resembles reports whether f is a refusal of a signature that has the looks which t is about.
+func (t *twist) resembles(f *finding) bool {
+	return t.looks != nil && f.broken.outcome == Accepted && t.looks(f.signature)
+}
+
+// blameSignature looks for the cause of a refusal in the signature's own bytes. Such a fault strikes
+// any recipe by chance, and only the twist that asks for those bytes shows it every time.
+func (c *campaign) blameSignature(ctx context.Context, f *finding) (*finding, error) {
+	for _, t := range c.twists {
+		if !t.resembles(f) {
+			continue
+		}
+		var again *finding
+		for range tries {
+			var err error
+			if again, err = c.try(ctx, recipe{{twist: t}}); err != nil {
+				return nil, err
+			}
+			if !again.like(f) {
+				break
+			}
+		}
+		if again.like(f) {
+			return again, nil
+		}
+	}
+	return nil, nil
+}
+
+// shrink returns the simplest form of a finding, or nil if it cannot be confirmed.
+func (c *campaign) shrink(ctx context.Context, first *finding) (*finding, error) {
 	f, err := c.confirm(ctx, first)
 	for progress := f != nil; progress && err == nil; {
 		progress = false
@@ -69,11 +113,7 @@ func (c *campaign) investigate(ctx context.Context, first *finding) error {
 			}
 		}
 	}
-	if f == nil || c.explained(f) {
-		return err
-	}
-	c.findings = append(c.findings, f)
-	return err
+	return f, err
 }
 
 // confirm returns nil for a finding that does not happen again, and so may be the machine's doing.
@@ -92,24 +132,29 @@ func (c *campaign) confirm(ctx context.Context, f *finding) (*finding, error) {
 // reproduce tries a recipe on fresh events, and returns the first that goes wrong like model.
 func (c *campaign) reproduce(ctx context.Context, r recipe, model *finding) (*finding, error) {
 	for range tries {
-		t, err := c.make(r)
-		if err != nil {
+		f, err := c.try(ctx, r)
+		switch {
+		case err != nil:
 			return nil, err
-		}
-		if t.want.outcome != model.broken.outcome && model.broken.rule != noCrash {
-			return nil, nil
-		}
-		answers, err := c.judge(ctx, []trial{t})
-		if err != nil {
-			return nil, err
-		}
-		broken, ok := t.want.broken(answers[0].Outcome)
-		if f := (&finding{t, answers[0], broken}); ok && (f.like(model) || model.broken.rule == noCrash && f.answer.Outcome == Crashed) {
+		case model.broken.rule == noCrash && f.answer.Outcome == Crashed, model.broken.rule != noCrash && f.like(model):
 			return f, nil
-		}
-		if answers[0].Costly {
-			break
+		case f.answer.Costly:
+			return nil, nil
 		}
 	}
 	return nil, nil
+}
+
+// try sends one case of a recipe. If nothing is wrong with the answer, the result breaks no rule.
+func (c *campaign) try(ctx context.Context, r recipe) (*finding, error) {
+	t, err := c.make(r)
+	if err != nil {
+		return nil, err
+	}
+	answers, err := c.judge(ctx, []trial{t})
+	if err != nil {
+		return nil, err
+	}
+	broken, _ := t.want.broken(answers[0].Outcome)
+	return &finding{t, answers[0], broken}, nil
 }

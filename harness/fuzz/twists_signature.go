@@ -90,7 +90,9 @@ func (g *grammar) addLuckySignatures() {
 		return
 	}
 	lucky := func(name, says string, looks func(string) bool) *twist {
-		return g.always("signature-"+name, "a right signature that "+says, accept(genuineRequest, true), func(d *draft) { d.lucky = looks })
+		t := g.always("signature-"+name, "a right signature that "+says, accept(genuineRequest, true), func(d *draft) { d.lucky = looks })
+		t.looks = looks
+		return t
 	}
 	if g.scheme.Encoding == signature.Base64 {
 		lucky("with-plus", "holds a plus sign", func(value string) bool { return strings.Contains(value, "+") })
