@@ -20,12 +20,18 @@ var (
 	shellVariable  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{?([A-Za-z_]\w*)`) })
 )
 
+// eventType matches the headers in which providers name an event's type.
+var eventType = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)-(event|topic|type)$`) })
+
 // HeaderSecrets lists what to mask of a header that the user added: its value and
 // the credential after a scheme such as Bearer, unless the header never holds one.
 func HeaderSecrets(name, value string) []string {
 	switch strings.ToLower(name) {
 	case "accept", "accept-encoding", "accept-language", "content-type", "host", "origin", "user-agent",
 		"x-forwarded-for", "x-forwarded-host", "x-forwarded-proto":
+		return nil
+	}
+	if eventType().MatchString(name) {
 		return nil
 	}
 	if _, credential, ok := strings.Cut(value, " "); ok && credentialName().MatchString(name) {

@@ -36,6 +36,7 @@ func TestOrdinaryTextIsLeftAlone(t *testing.T) {
 	var m mask.Masker
 	for _, text := range []string{
 		"X-Twilio-Email-Event-Webhook-Signature-Timestamp: 1767225600",
+		"X-GitHub-Hook-Installation-Target-Type: repository",
 		"receiver/signature/missing-header-is-refused-here",
 		"POST /hookgauge/endpoints/0f8fad5b-d9cb-469f-a165-70867728950e",
 		`{"id":"evt_1NG8Du2eZvKYlo2CUI79vXWy","object":"event"}`,

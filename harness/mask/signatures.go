@@ -57,5 +57,5 @@ func looksLikePath(token string) bool {
 var unwordly = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Z][A-Z]|[A-Za-z][0-9]|[0-9][A-Za-z]`) })
 
 var headerName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^[A-Z][A-Za-z0-9]{0,11}(-[A-Z][a-z0-9]{0,13}){2,}$`)
+	return regexp.MustCompile(`^[A-Z][A-Za-z0-9]{0,11}(-([A-Z][a-z0-9]{0,13}){1,2}){2,}$`)
 })

@@ -66,17 +66,12 @@ func (s *Scenario) takeBaseline() {
 	case s.HasKey && s.adaptSample():
 		s.sendBaseline()
 	default:
-		s.Abort(fmt.Errorf("%s %s to a valid %s event: %s", s.URL(), answer.Answer, s.Provider.Name, s.diagnose(answer)))
+		s.Abort(fmt.Errorf("%s %s to %s: %s", s.URL(), answer.Answer, s.baselineName(), s.diagnose(answer)))
 	}
 }
 
 func (s *Scenario) sendBaseline() {
 	event := s.NewEvent()
-	if s.SeesEffects() && s.controls.effects != nil {
-		if count := s.Count(event); count != 0 {
-			s.Abort(fmt.Errorf("the effects control counts %d for an event that was never sent; it must count only ${HOOKGAUGE_EVENT_ID}'s effects", count))
-		}
-	}
 	if count := s.DeadLetters(event); count != 0 {
 		s.Abort(fmt.Errorf("the dead_letters control counts %d for an event that was never sent; it must count only ${HOOKGAUGE_EVENT_ID}'s", count))
 	}
@@ -116,6 +111,7 @@ func (s *Scenario) adaptSample() bool {
 
 func (s *Scenario) calibrateEffects() {
 	event := s.Baseline.event
+	s.awaitEffectsControl()
 	var tally Tally
 	s.Parallel(2, func(i int) {
 		if i == 0 {
@@ -126,6 +122,10 @@ func (s *Scenario) calibrateEffects() {
 	})
 	if tally.Count == 0 {
 		s.Abort(s.noEffect(event, tally))
+	}
+	// Asked only now, since a control that counts everyone's effects also gives 0 for an empty table.
+	if count := s.Count(s.untracked(s.Samples[0].New())); count != 0 {
+		s.Abort(fmt.Errorf("the effects control counts %d for an event that was never sent; it must count only ${HOOKGAUGE_EVENT_ID}'s effects", count))
 	}
 	s.Baseline.Lag, s.Baseline.Once = tally.Waited, tally.Count
 	s.Policy.EffectWithin = s.Policy.Declared.EffectWithin.Or(max(defaultEffectWithin, 3*tally.Waited).Round(100 * time.Millisecond))
@@ -140,8 +140,25 @@ func (s *Scenario) calibrateEffects() {
 	s.Baseline.CallsNameEvent = !slices.ContainsFunc(calls, func(call scripted.Call) bool { return s.isWork(call) && !call.Mentions(event.ID) })
 }
 
+// awaitEffectsControl bears with a control that fails at first, since many apps create their file or table
+// with the first effect.
+func (s *Scenario) awaitEffectsControl() {
+	if s.controls.effects == nil {
+		return
+	}
+	var err error
+	event := s.Baseline.event
+	s.Poll(event.lastSent(), s.Policy.EffectWithin, func() bool {
+		_, err = s.controls.effects.Count(s.Ctx, event.values)
+		return err == nil
+	})
+	if err != nil {
+		s.must("effects", fmt.Errorf("%w, even after the target %s to %s", err, s.Baseline.Answer.Answer, s.baselineName()))
+	}
+}
+
 func (s *Scenario) noEffect(event *Event, tally Tally) error {
-	causes := []string{fmt.Sprintf("the target %s to a valid %s event, which had no effect in %v", s.Baseline.Answer.Answer, s.Provider.Name, tally.Waited.Round(time.Second/10))}
+	causes := []string{fmt.Sprintf("the target %s to %s, which had no effect in %v", s.Baseline.Answer.Answer, s.baselineName(), tally.Waited.Round(time.Second/10))}
 	if s.controls.effects != nil {
 		causes = append(causes, fmt.Sprintf("the effects control (%s) counts 0", s.controls.effects))
 	}
@@ -149,7 +166,10 @@ func (s *Scenario) noEffect(event *Event, tally Tally) error {
 		causes = append(causes, s.downstream.summary(event.Calls()))
 	}
 	if s.Samples[0].Name == "" {
-		causes = append(causes, "if the app ignores made-up events, give it a real one with --event")
+		causes = append(causes, "if the app ignores this type or made-up events, "+s.sampleHint())
+	}
+	if s.Config.Provider == "" && s.Provider.Name == provider.Generic {
+		causes = append(causes, "if it expects another provider, say --provider")
 	}
 	return errors.New(strings.Join(causes, "; "))
 }

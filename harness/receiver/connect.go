@@ -12,6 +12,7 @@ import (
 	"github.com/hookgauge/hookgauge/harness/control"
 	"github.com/hookgauge/hookgauge/harness/target"
 	"github.com/hookgauge/hookgauge/harness/wire"
+	"github.com/hookgauge/hookgauge/reference/provider"
 	"github.com/hookgauge/hookgauge/reference/signature"
 )
 
@@ -48,10 +49,22 @@ func (r *Run) connect(ctx context.Context) (err error) {
 	return r.openClients(tlsConfig)
 }
 
+func configuredHeaders(cfg *config.Receiver) (headers signature.Headers) {
+	for _, name := range slices.Sorted(maps.Keys(cfg.Headers)) {
+		headers.Add(name, cfg.Headers[name])
+	}
+	return headers
+}
+
 func (r *Run) openClients(tlsConfig *tls.Config) error {
-	var headers signature.Headers
-	for _, name := range slices.Sorted(maps.Keys(r.Config.Headers)) {
-		headers.Add(name, r.Config.Headers[name])
+	headers := configuredHeaders(&r.Config)
+	// An event's type belongs to the samples: handshakes and some checks send other types.
+	possible := []*provider.Provider{r.Provider}
+	if r.Config.Provider == "" && len(headers) > 0 {
+		possible = provider.All()
+	}
+	for _, p := range possible {
+		headers.Del(p.Event.Type.Header)
 	}
 	ports := []int{r.values.Port}
 	if r.Started() && r.Config.URL.Uses(config.Port) {

@@ -14,26 +14,30 @@ var likeliest = []string{provider.Generic, "stripe", "standard-webhooks", "githu
 // and the baseline then says why.
 func (s *Scenario) detect() {
 	first := s.Attempt(s.NewEvent(), Variant{})
-	found := s.Speaker
 	if first.Status == 0 && (!first.Connected || first.TimedOut()) {
 		return
 	}
-	if !first.Accepted() {
-		if found = s.findSpeaker(); found == nil {
-			return
+	found := s.Speaker
+	switch {
+	case !first.Accepted():
+		found = s.findSpeaker((*Scenario).takesEvents)
+	case !s.refusesStranger():
+		// Some targets answer 2xx when their own signature header is absent, and so to every other provider.
+		if found = s.findSpeaker(func(trial *Scenario) bool { return trial.refusesStranger() && trial.takesEvents() }); found == nil {
+			s.note("the target answers 2xx to anything, so it is tested as the provider generic; name another with --provider")
 		}
 	}
-	trial := s.speaking(found)
-	if trial.Attempt(trial.NewEvent(), found.WrongKey()).Accepted() && found.Provider.Name == provider.Generic {
-		s.note("the target answers 2xx to anything, so it is tested as the provider generic; name another with --provider")
-		return
+	if found != nil {
+		s.Speaker = found
+		s.note("the target speaks %s; --provider %[1]s skips the search", found.Provider.Name)
 	}
-	s.Speaker = found
-	s.note("the target speaks %s; --provider %[1]s skips the search", found.Provider.Name)
 }
 
-// findSpeaker tries every other provider that suits the key and does not send the secret itself.
-func (s *Scenario) findSpeaker() *Speaker {
+func (s *Scenario) refusesStranger() bool { return !s.Deliver(s.NewEvent(), s.WrongKey()).Accepted() }
+
+// findSpeaker tries every other provider that suits the key and does not send the secret itself, and
+// returns the likeliest that fits.
+func (s *Scenario) findSpeaker(fits func(*Scenario) bool) *Speaker {
 	candidates := slices.DeleteFunc(provider.All(), func(p *provider.Provider) bool { return p.Signature.Traits().SendsSecret })
 	rank := func(p *provider.Provider) uint { return uint(slices.Index(likeliest, p.Name)) } // absent sorts last
 	slices.SortStableFunc(candidates, func(a, b *provider.Provider) int { return cmp.Compare(rank(a), rank(b)) })
@@ -44,17 +48,17 @@ func (s *Scenario) findSpeaker() *Speaker {
 		if err != nil || speaker.Scheme.Traits().SendsSecret {
 			return
 		}
-		if trial := s.speaking(speaker); trial.Deliver(trial.NewEvent(), Variant{}).Accepted() || trial.adaptsTo(speaker) {
+		if fits(s.speaking(speaker)) {
 			accepted[i] = speaker
 		}
 	})
 	return cmp.Or(accepted...)
 }
 
-// adaptsTo reports whether the target takes the speaker's events under another API version.
-func (s *Scenario) adaptsTo(speaker *Speaker) bool {
-	layout := speaker.Provider.Event
-	return slices.ContainsFunc(layout.APIVersions, func(version string) bool {
+// takesEvents reports whether the target takes a valid event, if need be under another API version.
+func (s *Scenario) takesEvents() bool {
+	layout := s.Provider.Event
+	return s.Deliver(s.NewEvent(), Variant{}).Accepted() || slices.ContainsFunc(layout.APIVersions, func(version string) bool {
 		event := s.NewEvent()
 		return event.Set(layout.APIVersion, version) && s.Deliver(event, Variant{}).Accepted()
 	})

@@ -69,7 +69,7 @@ func (s *Scenario) causeInTrials() string {
 	if cause := cmp.Or(causes...); cause != "" || s.Config.Provider == "" {
 		return cause
 	}
-	if other := s.findSpeaker(); other != nil && other.Provider.Name != s.Provider.Name {
+	if other := s.findSpeaker((*Scenario).takesEvents); other != nil && other.Provider.Name != s.Provider.Name {
 		return fmt.Sprintf("it speaks %s; say --provider %[1]s", other.Provider.Name)
 	}
 	return ""
@@ -80,7 +80,7 @@ func (s *Scenario) likelyCause(refusal Delivery) string {
 		return fmt.Sprintf("its clock is %v away from this machine's", date.Sub(refusal.Began).Abs().Round(time.Second))
 	}
 	forged := s.Attempt(s.NewEvent(), s.WrongKey())
-	hint := "give --event a real sample"
+	hint := s.sampleHint()
 	if path := s.Provider.Event.APIVersion.Path; path != "" {
 		hint += " with the " + path + " that its SDK expects"
 	}
@@ -98,4 +98,20 @@ func (s *Scenario) likelyCause(refusal Delivery) string {
 	default:
 		return "check the secret; if it is right, " + hint
 	}
+}
+
+// sampleHint says how to send an event that the target knows.
+func (s *Scenario) sampleHint() string {
+	if kind := s.Provider.Event.Type; kind.Header != "" && kind.Path == "" {
+		return fmt.Sprintf("give --event a real sample, and its type with --header '%s: TYPE'", kind.Header)
+	}
+	return "give --event a real sample"
+}
+
+// baselineName names the baseline event with its type, since most apps act on a few types only.
+func (s *Scenario) baselineName() string {
+	if kind, has := s.Baseline.event.Get(s.Provider.Event.Type); has {
+		return fmt.Sprintf("a valid %s event of type %.80q", s.Provider.Name, kind)
+	}
+	return fmt.Sprintf("a valid %s event", s.Provider.Name)
 }

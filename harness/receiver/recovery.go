@@ -56,6 +56,7 @@ func (s *Scenario) AwaitExit() {
 // RestartWith gives the target other values until the next scenario begins, and reports whether it started.
 func (s *Scenario) RestartWith(what string, change func(*control.Values)) (started bool) {
 	s.reconfigured.Store(true)
+	s.ownLogs.CompareAndSwap(nil, new(s.target.Logs()))
 	err := s.target.RestartWith(s.Ctx, change)
 	if errors.As(err, new(*target.NotReadyError)) {
 		s.Log(reports.Process, "the target did not start %s", what)

@@ -43,7 +43,9 @@ type Run struct {
 	nearby atomic.Bool
 	// reconfigured is set while the target runs with other values than the run's.
 	reconfigured atomic.Bool
-	notes        []string
+	// ownLogs is the target's output before it was first reconfigured.
+	ownLogs atomic.Pointer[string]
+	notes   []string
 }
 
 // Blank returns a run with no target behind it, which is enough to list the checks.
@@ -80,8 +82,11 @@ func (r *Run) Close() {
 	}
 }
 
-// Logs is the end of a started target's output.
+// Logs is the end of a started target's output. Its complaints about values that the run withheld are left out.
 func (r *Run) Logs() string {
+	if logs := r.ownLogs.Load(); logs != nil {
+		return *logs
+	}
 	if r.target == nil {
 		return ""
 	}

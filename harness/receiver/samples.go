@@ -10,6 +10,7 @@ import (
 	"github.com/hookgauge/hookgauge/harness/capture"
 	"github.com/hookgauge/hookgauge/harness/config"
 	"github.com/hookgauge/hookgauge/reference/provider"
+	"github.com/hookgauge/hookgauge/reference/signature"
 )
 
 const (
@@ -41,7 +42,7 @@ func (s Sample) New() *provider.Event { return s.About(s.NewObjectID()) }
 func readSamples(p *provider.Provider, cfg *config.Receiver) ([]Sample, error) {
 	if cfg.Event == "" {
 		template, err := p.Template(nil)
-		return []Sample{{Template: template}}, err
+		return []Sample{{Template: template, Edit: typedBy(p, configuredHeaders(cfg))}}, err
 	}
 	paths, err := samplePaths(cfg.Event)
 	if err != nil {
@@ -49,7 +50,7 @@ func readSamples(p *provider.Provider, cfg *config.Receiver) ([]Sample, error) {
 	}
 	samples := make([]Sample, len(paths))
 	for i, path := range paths {
-		if samples[i], err = readSample(p, path); err != nil {
+		if samples[i], err = readSample(p, path, configuredHeaders(cfg)); err != nil {
 			return nil, err
 		}
 		if live, _ := samples[i].New().Get(p.Event.Live); live == "true" && !cfg.AllowLiveMode {
@@ -76,7 +77,7 @@ func samplePaths(path string) ([]string, error) {
 	return paths, nil
 }
 
-func readSample(p *provider.Provider, path string) (Sample, error) {
+func readSample(p *provider.Provider, path string, headers signature.Headers) (Sample, error) {
 	text, err := config.ReadText(path, maxSampleSize)
 	if err != nil {
 		return Sample{}, err
@@ -87,14 +88,20 @@ func readSample(p *provider.Provider, path string) (Sample, error) {
 		if err != nil {
 			return Sample{}, fmt.Errorf("%s: %w", path, err)
 		}
-		// Some providers say only in a header what kind of event the body is.
-		if kind := captured.Headers.Get(p.Event.Type.Header); kind != "" {
-			sample.Edit = func(event *provider.Event) { event.Headers.Set(p.Event.Type.Header, kind) }
-		}
-		text = captured.Body
+		headers, text = captured.Headers, captured.Body
 	}
+	sample.Edit = typedBy(p, headers)
 	if sample.Template, err = p.Template(text); err != nil {
 		return Sample{}, fmt.Errorf("%s: %w", path, err)
 	}
 	return sample, nil
+}
+
+// typedBy gives events the type that the headers name, for a provider that states it in a header.
+func typedBy(p *provider.Provider, headers signature.Headers) func(*provider.Event) {
+	kind := headers.Get(p.Event.Type.Header)
+	if kind == "" {
+		return nil
+	}
+	return func(event *provider.Event) { event.Headers.Set(p.Event.Type.Header, kind) }
 }

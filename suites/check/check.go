@@ -27,6 +27,8 @@ type Check struct {
 	Why string
 	// Fix says how to mend it. Checks that fail for one cause share one Fix, and are reported together.
 	Fix string
+	// Cumulative is set if it judges what the other checks did to the target, so that it cannot be repeated alone.
+	Cumulative bool
 }
 
 // Level is a check's weight in this run.

@@ -150,8 +150,8 @@ func (s *spec) result(ran ginkgo.SpecReport, command string, subject Subject) re
 	if finding.Outcome != reports.Warn {
 		result.Logs = subject.Logs()
 	}
-	if command != "" {
-		result.Repeat = command + " --only " + s.ID
+	if result.Repeat = command; command != "" && !s.Cumulative {
+		result.Repeat += " --only " + s.ID
 	}
 	return result
 }

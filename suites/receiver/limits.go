@@ -27,7 +27,7 @@ func limits(c *checks) {
 		outage := check.Record(c.suite, scene.Last, func(s *scene.Scene) *receiver.Outage { return c.FirstOutage(s) })
 
 		It("has never stopped working", outage.For(check.Check{
-			ID: "receiver/transport/stays-up", Level: check.Must, Needs: check.Needs(c.has.key),
+			ID: "receiver/transport/stays-up", Level: check.Must, Needs: check.Needs(c.has.key), Cumulative: true,
 			Why: "One bad request ends the process or its worker, and genuine events fail until someone restarts it.",
 			Fix: "Catch every error of the handler and the worker, in asynchronous code too.",
 		}), func() {

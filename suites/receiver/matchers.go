@@ -66,7 +66,11 @@ func survived(request receiver.Trial) check.Finding {
 	case request.Busy(), !request.Connected:
 		return undecided(request.Delivery)
 	case request.Crashed() && !request.TimedOut():
-		return check.Unmet("%s to %s; want no 5xx and no crash", request.Answer, request.What)
+		crashed := check.Unmet("%s to %s; want no 5xx and no crash", request.Answer, request.What)
+		if request.Status == 0 {
+			return crashed.ToConfirm() // another request may have killed the target
+		}
+		return crashed
 	case after.Delivery == nil || after.Problem() == "":
 		return check.Met("%s to %s", request.Answer, request.What)
 	case after.Delivery.Busy():

@@ -41,11 +41,13 @@ func retries(c *checks) {
 	Describe("an event that is resent during work that then fails", func() {
 		overlapped := record(c, scene.Afterwards, func(s *receiver.Scenario) receiver.Account {
 			event := s.NewEvent()
+			began := time.Now()
 			held, first := s.Hold(event), s.Begin(event)
 			s.AwaitWork(event)
-			// The copy may wait for the first attempt's lock.
+			// The copy may wait for the first attempt's lock, but on a busy target it must have time to get that far.
+			reaching := max(time.Since(began), s.Baseline.Answer.Elapsed)
 			second := s.Begin(event)
-			second.Within(300*time.Millisecond + 2*s.Baseline.Answer.Elapsed)
+			second.Within(300*time.Millisecond + min(3*reaching, s.Policy.AckWithin/2))
 			held.Fail()
 			first.Wait()
 			second.Wait()
