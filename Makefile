@@ -21,7 +21,7 @@ EMPTY_SECRET := $(if $(value SECRET),,$(if $(call given,SECRET),--secret ''))
 TARGET_ARGS := $(if $(call given,TARGET),"$$MAKE_TARGET") $(if $(value PROVIDER),--provider "$$MAKE_PROVIDER") $(EMPTY_SECRET)
 CONFIG_ARGS := $(if $(call given,CONFIG),--config "$$MAKE_CONFIG")
 
-.PHONY: conformance build test lint fuzz bench docs clean
+.PHONY: conformance build test lint fuzz bench trial docs clean
 
 conformance: build
 ifeq ($(call given,TARGET)$(call given,CONFIG),)
@@ -52,6 +52,10 @@ endif
 
 bench: build
 	cd bench && go run . $(FLAGS)
+
+# Judges other people's webhook code, and the recipes in docs/recipes.md.
+trial:
+	cd fixtures/trial && CGO_ENABLED=0 go test -count=1 -v .
 
 # Rewrites the generated pages, which `make test` finds stale otherwise.
 docs:
