@@ -181,7 +181,7 @@ func (c *campaign) plan() (iter.Seq[recipe], error) {
 
 func (c *campaign) finished(pending int) bool {
 	return c.Duration > 0 && time.Since(c.began) >= c.Duration || c.Cases > 0 && c.cases+pending >= c.Cases ||
-		c.FailFast && slices.ContainsFunc(c.findings, func(f *finding) bool { return f.broken.must || c.Strict })
+		c.FailFast && slices.ContainsFunc(c.findings, func(f *finding) bool { return !f.rare && (f.broken.must || c.Strict) })
 }
 
 func (c *campaign) runBatch(ctx context.Context, batch []trial) error {
@@ -194,7 +194,7 @@ func (c *campaign) runBatch(ctx context.Context, batch []trial) error {
 		c.count(t.want, answer.Outcome)
 		// A finding that nobody has the time to shrink would make the run overstay.
 		if broken, ok := t.want.broken(answer.Outcome); ok && !c.overdue() {
-			if err := c.investigate(ctx, &finding{t, answer, broken}); err != nil {
+			if err := c.investigate(ctx, &finding{trial: t, answer: answer, broken: broken}); err != nil {
 				return err
 			}
 		}

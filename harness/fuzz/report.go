@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -43,11 +44,17 @@ func (c *campaign) result(report *reports.Report, failure error) *Result {
 	return result
 }
 
-// findingsOf lists the findings of a rule, the gravest and simplest first.
+// findingsOf lists the findings of a rule, the gravest first, and then the simplest that replays.
 func (c *campaign) findingsOf(r *rule) []*finding {
 	findings := slices.DeleteFunc(slices.Clone(c.findings), func(f *finding) bool { return f.broken.rule != r })
+	size := func(f *finding) int {
+		if f.rare {
+			return math.MaxInt
+		}
+		return len(f.recipe)
+	}
 	slices.SortStableFunc(findings, func(a, b *finding) int {
-		return cmp.Or(cmp.Compare(a.broken.level(), b.broken.level()), len(a.recipe)-len(b.recipe))
+		return cmp.Or(cmp.Compare(a.broken.level(), b.broken.level()), cmp.Compare(size(a), size(b)))
 	})
 	return findings
 }
@@ -79,8 +86,8 @@ func (c *campaign) judgeRule(r *rule, findings []*finding) (reports.Result, bool
 func (c *campaign) message(findings []*finding) string {
 	f := findings[0]
 	message := fmt.Sprintf("%s: %s", c.shorten(hideParts(f.answer.words(), f.signature)), f.recipe.describe())
-	if f.broken.outcome == Accepted && len(f.recipe) == 0 {
-		message += " (others like it were accepted)"
+	if f.rare || len(f.recipe) == 0 {
+		message += " (not every time)"
 	}
 	if others := findings[1:]; len(others) > 0 {
 		const named = 3

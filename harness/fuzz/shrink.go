@@ -11,6 +11,8 @@ type finding struct {
 	trial
 	answer Answer
 	broken want
+	// rare says that most cases of the recipe go right, so that a replay may not show the fault.
+	rare bool
 }
 
 const (
@@ -30,7 +32,7 @@ func (f *finding) like(other *finding) bool {
 func (c *campaign) explained(f *finding) bool {
 	causes := 0
 	for _, known := range c.findings {
-		if known.like(f) && f.recipe.includes(known.recipe) {
+		if known.like(f) && f.recipe.includes(known.recipe) && (!known.rare || len(f.recipe) == len(known.recipe)) {
 			return true
 		}
 		if known.like(f) && len(known.recipe) == 1 && known.recipe[0].resembles(f) {
@@ -113,6 +115,11 @@ func (c *campaign) shrink(ctx context.Context, first *finding) (*finding, error)
 			}
 		}
 	}
+	if f == nil || err != nil || f.answer.Costly {
+		return f, err
+	}
+	again, err := c.reproduce(ctx, f.recipe, f)
+	f.rare = again == nil
 	return f, err
 }
 
@@ -156,5 +163,5 @@ func (c *campaign) try(ctx context.Context, r recipe) (*finding, error) {
 		return nil, err
 	}
 	broken, _ := t.want.broken(answers[0].Outcome)
-	return &finding{t, answers[0], broken}, nil
+	return &finding{trial: t, answer: answers[0], broken: broken}, nil
 }

@@ -52,7 +52,7 @@ func ServeVerifier(in io.Reader, out io.Writer, custom ...*Provider) error {
 		if len(line) == 0 {
 			continue
 		}
-		if _, err := answers.WriteString(known.answer(line)+"\n"); err != nil {
+		if _, err := answers.WriteString(known.answer(line) + "\n"); err != nil {
 			return err
 		}
 	}

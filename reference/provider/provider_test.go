@@ -26,11 +26,9 @@ func newParty(g *WithT, p *provider.Provider) party {
 	g.Expect(err).NotTo(HaveOccurred())
 	signer, err := signature.NewSigner(p.Signature, keys.Signing)
 	g.Expect(err).NotTo(HaveOccurred())
-	verifier, err := signature.NewVerifier(p.Signature, keys.Verifying)
-	g.Expect(err).NotTo(HaveOccurred())
 	template, err := p.Template(nil)
 	g.Expect(err).NotTo(HaveOccurred())
-	return party{p, template, signer, verifier}
+	return party{p, template, signer, signer.Verifier()}
 }
 
 func (p party) deliver(g *WithT, e *provider.Event, attempt int) *signature.Request {
