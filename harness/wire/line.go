@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"net"
@@ -25,6 +26,10 @@ type Line struct {
 	conn    net.Conn
 	answers answerReader
 	unwatch func() bool
+	// silent is set until the first byte of an answer comes.
+	silent    bool
+	last      Answer
+	lastBytes []byte
 }
 
 // Line returns a line that lasts as long as ctx, on which each exchange may take timeout.
@@ -38,8 +43,9 @@ func (l *Line) Send(request *signature.Request) Answer {
 	l.buffer = append(head, request.Body...) //nolint:gocritic // one buffer makes one write
 	answer := Answer{Request: request, Began: time.Now(), head: l.buffer[:len(head)], timeout: l.timeout}
 	kept := l.conn != nil
+	l.silent = true
 	err := l.exchange(&answer)
-	if err != nil && kept && l.answers.limited.N == maxAnswer && !os.IsTimeout(err) && l.ctx.Err() == nil {
+	if err != nil && kept && l.silent && !os.IsTimeout(err) && l.ctx.Err() == nil {
 		l.Resent++
 		err = l.exchange(&answer)
 	}
@@ -70,11 +76,34 @@ func (l *Line) exchange(answer *Answer) error {
 	answer.Connected, answer.SentWhole = true, err == nil
 	// While the other lines take their turn the answer often arrives, which saves a read that would only block.
 	runtime.Gosched()
-	reusable, err := l.answers.read(answer)
+	reusable, err := l.read(answer)
 	if !reusable || !answer.SentWhole {
 		l.Close()
 	}
 	return err
+}
+
+// read parses an answer unless it repeats the last one byte for byte, as most do under load.
+func (l *Line) read(answer *Answer) (reusable bool, err error) {
+	l.answers.limited.N = maxAnswer
+	in := l.answers.buffered
+	if _, err := in.Peek(1); err != nil {
+		return false, err
+	}
+	l.silent = false
+	arrived, _ := in.Peek(in.Buffered()) // what is buffered cannot fail, here or below
+	if bytes.Equal(arrived, l.lastBytes) {
+		answer.Status, answer.Header, answer.Body = l.last.Status, l.last.Header, l.last.Body
+		_, _ = in.Discard(len(arrived))
+		return true, nil
+	}
+	l.lastBytes = append(l.lastBytes[:0], arrived...)
+	reusable, err = l.answers.read(answer)
+	l.last = *answer
+	if cameInPieces := l.answers.limited.N < maxAnswer; cameInPieces || !reusable {
+		l.lastBytes = l.lastBytes[:0]
+	}
+	return reusable, err
 }
 
 // Close ends the kept connection, if there is one.

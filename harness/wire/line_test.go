@@ -39,6 +39,9 @@ func TestALineKeepsItsConnectionWhileItCan(t *testing.T) {
 			for range 3 {
 				answer := line.Send(&signature.Request{Method: http.MethodPost, Body: []byte("{}")})
 				g.Expect(answer.Status).To(Equal(c.status))
+				if c.reply.Manner == scripted.Whole {
+					g.Expect(answer.Body).To(BeEquivalentTo("{}"))
+				}
 				g.Expect(answer.TimedOut()).To(Equal(c.reply.Manner == scripted.Hanging))
 			}
 			g.Expect(line.Resent).To(Equal(c.resent))

@@ -59,14 +59,17 @@ func (c *Client) appendHead(head []byte, request *signature.Request, manner Mann
 		if manner.Respell != nil {
 			header.Name = manner.Respell(header.Name)
 		}
-		head = append(append(append(append(head, oneLine(header.Name)...), ": "...), oneLine(header.Value)...), "\r\n"...)
+		start := len(head)
+		head = append(append(append(head, header.Name...), ": "...), header.Value...)
+		// A line break would start a header of its own.
+		for i, char := range head[start:] {
+			if char == '\r' || char == '\n' {
+				head[start+i] = ' '
+			}
+		}
+		head = append(head, "\r\n"...)
 	}
 	return append(head, "\r\n"...)
-}
-
-// oneLine keeps a line break from starting a header of its own.
-func oneLine(text string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(text, "\r", " "), "\n", " ")
 }
 
 func (m Manner) write(ctx context.Context, conn io.Writer, start, body []byte) error {

@@ -36,6 +36,8 @@ type Template struct {
 	batched bool
 	// idPath and objectPath are set where no placeholder does the work.
 	idPath, objectPath string
+	// timeless spares a search of the whole body for a time that the sample lacks.
+	timeless bool
 }
 
 // Template prepares a JSON or form sample; nil means the provider's own. Events differ from the
@@ -73,6 +75,7 @@ func (p *Provider) Template(sample []byte) (*Template, error) {
 	if !bytes.Contains(t.With(id, "1", time.Now()).Body, []byte(id)) {
 		return nil, fmt.Errorf("the sample has no place for the event id: put %s in it", EventIDPlaceholder)
 	}
+	t.timeless = !t.New().SetTime(time.Now())
 	return t, nil
 }
 
@@ -149,7 +152,9 @@ func (t *Template) With(id, objectID string, at time.Time) *Event {
 	if t.batched {
 		e.Body = t.joinItems(e)
 	}
-	e.SetTime(at)
+	if !t.timeless {
+		e.SetTime(at)
+	}
 	return e
 }
 
