@@ -44,7 +44,7 @@ lint:
 fuzz: build
 ifeq ($(call given,TARGET),)
 	@set -e; grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z0-9_]*' . | sed 's/:func / /' | while read -r file name; do \
-		echo "$$name"; go test "$$(dirname "$$file")" -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME); \
+		echo "$$name"; go test "$$(dirname "$$file")" -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s; \
 	done
 else
 	@bin/hookgauge fuzz $(TARGET_ARGS) --out $(OUT) $(FLAGS)
@@ -59,7 +59,7 @@ trial:
 
 # Rewrites the generated pages, which `make test` finds stale otherwise.
 docs:
-	UPDATE_DOCS=1 go test -count=1 -run 'IsCurrent' ./...
+	UPDATE_DOCS=1 go test -count=1 -run IsCurrent ./suites ./reference/provider ./harness/config
 
 clean:
 	rm -rf bin dist reports/out

@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/hookgauge/hookgauge/harness/capture"
+
 	"github.com/spf13/cobra"
 
 	"github.com/hookgauge/hookgauge/reference/provider"
@@ -80,11 +82,11 @@ func (f *referenceReceiverFlags) configure(cmd *cobra.Command) (err error) {
 	default:
 		headers := http.Header{}
 		for i, line := range f.forwardHeaders {
-			name, value, ok := cutHeader(line)
-			if !ok {
-				return fmt.Errorf("--forward-header number %d is not one line of the form 'Name: value'", i+1)
+			header, err := capture.ParseHeader(line)
+			if err != nil {
+				return fmt.Errorf("--forward-header number %d is %w", i+1, err)
 			}
-			headers.Add(name, value)
+			headers.Add(header.Name, header.Value)
 		}
 		if c.Handle, err = receiver.Forward(f.forward, headers); err != nil {
 			return fmt.Errorf("--forward: %w", err)

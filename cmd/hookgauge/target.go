@@ -6,14 +6,13 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"net/http"
 	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"golang.org/x/net/http/httpguts"
 
+	"github.com/hookgauge/hookgauge/harness/capture"
 	"github.com/hookgauge/hookgauge/harness/config"
 	"github.com/hookgauge/hookgauge/harness/mask"
 )
@@ -61,23 +60,16 @@ func (f *targetFlags) override(headers *map[string]string, tls *config.TLS, mask
 	merged := map[string]string{}
 	maps.Copy(merged, *headers)
 	for i, line := range f.headers {
-		name, value, ok := cutHeader(line)
-		if !ok {
-			return fmt.Errorf("--header number %d is not one line of the form 'Name: value'", i+1)
+		header, err := capture.ParseHeader(line)
+		if err != nil {
+			return fmt.Errorf("--header number %d is %w", i+1, err)
 		}
-		maps.DeleteFunc(merged, func(old, _ string) bool { return http.CanonicalHeaderKey(old) == http.CanonicalHeaderKey(name) })
-		merged[name] = value
+		maps.DeleteFunc(merged, func(old, _ string) bool { return strings.EqualFold(old, header.Name) })
+		merged[header.Name] = header.Value
 	}
 	for name, value := range merged {
 		masker.Add(config.HeaderSecrets(name, value)...)
 	}
 	*headers = merged
 	return nil
-}
-
-// cutHeader splits a flag's 'Name: value', and reports whether it is a valid header.
-func cutHeader(line string) (name, value string, ok bool) {
-	name, value, found := strings.Cut(line, ":")
-	value = strings.TrimSpace(value)
-	return name, value, found && httpguts.ValidHeaderFieldName(name) && httpguts.ValidHeaderFieldValue(value)
 }
