@@ -36,6 +36,7 @@ build:
 test: build
 	go test $(TESTFLAGS) ./...
 
+lint: export CGO_ENABLED = 0
 lint:
 	go vet ./...
 	go run $(LINTER) run

@@ -58,7 +58,10 @@ func sizes(c *checks) {
 			for _, size := range []int{large, largest} {
 				event, variant := s.NewEvent(), c.sized(size)
 				variant.Edit(event)
-				if s.Deliver(event, variant).Accepted() || s.Deliver(event, variant).Accepted() {
+				if !s.Deliver(event, variant).Accepted() {
+					s.Deliver(event, variant)
+				}
+				if event.Acked() {
 					accounts = append(accounts, event.Account(variant.What, s.Await(event, 0)))
 				}
 				if len(accounts) > 0 && accounts[0].Effect.Count == 0 {
