@@ -197,8 +197,11 @@ func (s *Scenario) Race(next func() *Event, spread bool) []Delivery {
 	var ready sync.WaitGroup
 	ready.Add(count)
 	// A server that reads one request at a time would never let them all get ready.
-	start, release := context.WithTimeout(s.Ctx, 250*time.Millisecond+2*s.Baseline.Answer.Elapsed)
+	patience := 250*time.Millisecond + 2*s.Baseline.Answer.Elapsed
+	start, release := context.WithCancel(s.Ctx)
 	defer release()
+	overdue := time.AfterFunc(wire.DefaultTimeout, release)
+	defer overdue.Stop()
 	go func() { ready.Wait(); release() }()
 
 	deliveries := make([]Delivery, count)
@@ -206,6 +209,7 @@ func (s *Scenario) Race(next func() *Event, spread bool) []Delivery {
 		arrive := sync.OnceFunc(ready.Done)
 		defer arrive()
 		variant := Variant{Manner: wire.Manner{
+			OnTurn:  func() { overdue.Reset(patience) },
 			PauseAt: func(body []byte) int { return len(body) - 1 },
 			Pause:   func(context.Context) { arrive(); <-start.Done() },
 		}}
@@ -220,6 +224,7 @@ func (s *Scenario) Race(next func() *Event, spread bool) []Delivery {
 // Pending is a delivery whose answer may not have come yet.
 type Pending struct {
 	hangUp   func()
+	left     chan struct{}
 	done     chan struct{}
 	delivery Delivery
 }
@@ -227,10 +232,13 @@ type Pending struct {
 // Begin delivers the event in the background.
 func (s *Scenario) Begin(event *Event) *Pending {
 	ctx, hangUp := context.WithCancel(s.Ctx)
-	pending := &Pending{hangUp: hangUp, done: make(chan struct{})}
+	pending := &Pending{hangUp: hangUp, left: make(chan struct{}), done: make(chan struct{})}
+	leave := sync.OnceFunc(func() { close(pending.left) })
+	variant := Variant{Manner: wire.Manner{OnTurn: leave}}
 	s.Go(func() {
+		defer leave()
 		defer close(pending.done)
-		pending.delivery = s.repeat(func() Delivery { return s.attempt(ctx, event, Variant{}) }, func(last Delivery) time.Duration {
+		pending.delivery = s.repeat(func() Delivery { return s.attempt(ctx, event, variant) }, func(last Delivery) time.Duration {
 			// Once the work has begun, a 503 is the target's verdict on it and no longer a request for patience.
 			if !last.Busy() || len(event.Calls()) > 0 {
 				return 0
@@ -242,8 +250,9 @@ func (s *Scenario) Begin(event *Event) *Pending {
 	return pending
 }
 
-// Within reports whether the answer comes within the time.
+// Within reports whether the answer comes within the time, not counting the wait behind the run's other requests.
 func (p *Pending) Within(d time.Duration) bool {
+	<-p.left
 	select {
 	case <-p.done:
 		return true

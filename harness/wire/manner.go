@@ -16,6 +16,8 @@ import (
 type Manner struct {
 	// Timeout bounds the whole exchange, from the moment that its turn comes.
 	Timeout time.Duration
+	// OnTurn, if set, is called when its turn comes.
+	OnTurn func()
 	// Chunked sends the body in chunks, with no Content-Length.
 	Chunked bool
 	// Respell changes every header name, such as to lower case.

@@ -29,6 +29,9 @@ func (c *Client) Send(ctx context.Context, request *signature.Request, manner Ma
 		return answer
 	}
 	defer release()
+	if manner.OnTurn != nil {
+		manner.OnTurn()
+	}
 
 	answer.Began, answer.timeout = time.Now(), cmp.Or(manner.Timeout, DefaultTimeout)
 	ctx, cancel := context.WithTimeout(ctx, answer.timeout)

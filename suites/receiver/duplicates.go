@@ -104,18 +104,24 @@ func retriesOfOneEvent(c *checks) {
 }
 
 func racingCopies(c *checks) {
+	const fewestRounds = 3
+	stage, mostRounds := scene.Afterwards, fewestRounds
+	if c.SeesEffects() && !c.Baseline.CallsDownstream {
+		// Nothing can slow the work, so the gap is narrow: it takes more tries, with no other request in between.
+		stage, mostRounds = scene.Alone, 20
+	}
 	race := func(what string, spread bool) func(*receiver.Scenario) []receiver.Account {
 		return func(s *receiver.Scenario) []receiver.Account {
-			const rounds = 3
-			events := make([]*receiver.Event, rounds)
-			for i := range events {
-				events[i] = s.NewEvent()
+			var events []*receiver.Event
+			for began := time.Now(); len(events) < fewestRounds || len(events) < mostRounds && time.Since(began) < time.Second; {
+				event := s.NewEvent()
 				// Slow work widens the gap between a check and the record that should go with it.
-				events[i].Slow(50 * time.Millisecond)
-				s.Race(func() *receiver.Event { return events[i] }, spread)
+				event.Slow(50 * time.Millisecond)
+				s.Race(func() *receiver.Event { return event }, spread)
+				events = append(events, event)
 			}
-			accounts := make([]receiver.Account, rounds)
-			s.Parallel(rounds, func(i int) {
+			accounts := make([]receiver.Account, len(events))
+			s.Parallel(len(events), func(i int) {
 				s.Await(events[i], 0)
 				s.Resend(events[i], receiver.Variant{Replica: s.Replicas() - 1}, c.Policy.EffectWithin)
 				accounts[i] = events[i].Account(what, s.Final(events[i], 0))
@@ -125,7 +131,7 @@ func racingCopies(c *checks) {
 	}
 
 	Describe("copies of an event that arrive at the same moment", func() {
-		raced := record(c, scene.Afterwards, race("an event sent several times at once", false))
+		raced := record(c, stage, race("an event sent several times at once", false))
 
 		It("end acknowledged", raced.For(check.Check{
 			ID: "receiver/duplicates/simultaneous-acknowledged", Level: check.Must, Needs: check.Needs(c.has.key),
@@ -142,7 +148,7 @@ func racingCopies(c *checks) {
 	})
 
 	Describe("copies of an event that reach different replicas", func() {
-		raced := record(c, scene.Afterwards, race("an event sent to every replica", true))
+		raced := record(c, stage, race("an event sent to every replica", true))
 
 		It("have one effect", raced.For(check.Check{
 			ID: "receiver/duplicates/across-replicas", Level: check.Must, Why: whyTwice, Fix: fixDedup,

@@ -153,7 +153,9 @@ func schedules(c *checks) {
 			if !found {
 				return nil
 			}
-			shortest = steps
+			if shortest = steps; s.Confirming {
+				return play(s, steps, false) // no further attempt will follow, and a hasty play proves no loss
+			}
 			return accounts
 		})
 
