@@ -141,6 +141,8 @@ func (f *finding) exchange() *reports.Exchange {
 // one is nearly valid, and may no longer have the shape by which the masker knows a signature.
 func hideParts(text, signature string) string {
 	const least = 8
+	// Whole signatures go first: one with pieces taken out would no longer be known by its shape.
+	text = new(mask.Masker).Text(text)
 	fold := func(s string) string {
 		folded := []byte(s)
 		for i, b := range folded {

@@ -57,6 +57,7 @@ func (r *Run) calibrate(ctx context.Context) error {
 func (s *Scenario) takeBaseline() {
 	s.sendBaseline()
 	answer := s.Baseline.Answer
+	s.noteSpeed(answer)
 	switch {
 	case answer.Accepted() && answer.Err != nil:
 		s.Abort(fmt.Errorf("%s %s to a valid event, but never finished the answer: %s", s.URL(), answer.Answer, answer.Problem()))

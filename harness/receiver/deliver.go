@@ -79,9 +79,6 @@ func (s *Scenario) send(ctx context.Context, what string, request *signature.Req
 	if s.Ctx.Err() != nil {
 		s.Abort(s.Ctx.Err())
 	}
-	if answer.Status != 0 && answer.Elapsed < 20*time.Millisecond {
-		s.nearby.Store(true)
-	}
 	delivery := Delivery{answer, what}
 	if answer.Status == 0 && ctx.Err() == nil {
 		s.health.noteSilence(delivery)

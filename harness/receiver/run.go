@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"sync/atomic"
+	"time"
 
 	"github.com/hookgauge/hookgauge/harness/config"
 	"github.com/hookgauge/hookgauge/harness/control"
@@ -39,8 +40,8 @@ type Run struct {
 	health    health
 	// lastProgress is when an owed effect last appeared, in Unix nanoseconds.
 	lastProgress atomic.Int64
-	// nearby is set once an answer has come so fast that no slow link can lie between.
-	nearby atomic.Bool
+	// fastest is the shortest time in which a fresh, valid event was acknowledged, in nanoseconds.
+	fastest atomic.Int64
 	// reconfigured is set while the target runs with other values than the run's.
 	reconfigured atomic.Bool
 	// ownLogs is the target's output before it was first reconfigured.
@@ -141,8 +142,20 @@ func (r *Run) Replicas() int { return len(r.clients) }
 // MayFlood reports whether the run may send many or huge requests.
 func (r *Run) MayFlood() bool { return r.AllowRemote || len(r.clients) > 0 && r.clients[0].Loopback() }
 
-// Nearby reports whether the target has ever answered too fast for a slow link to lie between.
-func (r *Run) Nearby() bool { return r.nearby.Load() }
+// Nearby reports whether the target answers too fast for a slow link to lie between.
+func (r *Run) Nearby() bool { return time.Duration(r.fastest.Load()) < 20*time.Millisecond }
+
+// FloodSize is the size wanted, or less for a target that would take too long over so many events in turn.
+func (r *Run) FloodSize(wanted int) int {
+	const longest, smallest = 6 * time.Second, 20
+	return min(wanted, max(smallest, int(longest/time.Duration(max(r.fastest.Load(), 1)))))
+}
+
+func (r *Run) noteSpeed(valid Delivery) {
+	if fastest := r.fastest.Load(); valid.Accepted() && (fastest == 0 || int64(valid.Elapsed) < fastest) {
+		r.fastest.Store(int64(valid.Elapsed))
+	}
+}
 
 func (r *Run) note(format string, args ...any) {
 	r.notes = append(r.notes, fmt.Sprintf(format, args...))

@@ -42,7 +42,9 @@ func (r *Run) summonWitness() *witness {
 			r.witnesses.next = nil
 			r.witnesses.mu.Unlock()
 			event = s.NewEvent()
-			return s.Deliver(event, Variant{What: "a valid event"})
+			delivery := s.Deliver(event, Variant{What: "a valid event"})
+			r.noteSpeed(delivery)
+			return delivery
 		}),
 		worked: shared(r, func(s *Scenario) Tally { return s.Watch(event, r.EffectPatience()) }),
 	}

@@ -83,7 +83,8 @@ func acknowledgement(c *checks) {
 }
 
 func outrunWorkers(s *receiver.Scenario) []receiver.Account {
-	const size, longestHold = 200, 700 * time.Millisecond
+	const longestHold = 700 * time.Millisecond
+	size := s.FloodSize(200)
 	events, holds := make([]*receiver.Event, size), make([]*receiver.Held, size)
 	s.Parallel(size, func(i int) {
 		events[i] = s.NewEvent()

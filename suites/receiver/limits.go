@@ -78,10 +78,10 @@ func limits(c *checks) {
 
 	Describe("a burst of valid events", func() {
 		burst := record(c, scene.Alone, func(s *receiver.Scenario) []receiver.Delivery {
-			deliveries := make([]receiver.Delivery, floodSize)
-			events := make([]*receiver.Event, floodSize)
-			s.Parallel(floodSize, func(i int) { events[i] = s.NewEvent() })
-			s.Parallel(floodSize, func(i int) { deliveries[i] = s.Attempt(events[i], receiver.Variant{}) })
+			size := s.FloodSize(floodSize)
+			deliveries, events := make([]receiver.Delivery, size), make([]*receiver.Event, size)
+			s.Parallel(size, func(i int) { events[i] = s.NewEvent() })
+			s.Parallel(size, func(i int) { deliveries[i] = s.Attempt(events[i], receiver.Variant{}) })
 			return deliveries
 		})
 

@@ -82,13 +82,17 @@ func nearSignatures(c *checks) {
 	})
 
 	Describe("a correct signature with a weaker hash", func() {
-		forged := c.forgeOddly(receiver.Variant{What: "an event signed with HMAC-SHA1 and labelled sha1", Sign: func(r *signature.Request) error {
+		weaker := []receiver.Variant{{What: "an event signed with HMAC-SHA1 and labelled sha1", Sign: func(r *signature.Request) error {
 			signer, err := c.SignerWith(signature.HMACSHA1, "sha1")
 			if err != nil {
 				return err
 			}
 			return signer.Sign(r, time.Now())
-		}})
+		}}}
+		if len(c.Scheme.Legacy) > 0 {
+			weaker = append(weaker, tampered("an event with only the provider's older, weaker signature", func(r *signature.Request) { r.Headers.Del(c.Scheme.Header) }))
+		}
+		forged := c.forgeOddly(weaker...)
 
 		It("is refused", forged.For(check.Check{
 			ID: "receiver/signature/weak-algorithm", Level: check.Should, Needs: check.Needs(versioned, c.has.sharedSecret, c.has.key),
