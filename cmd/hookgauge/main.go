@@ -11,10 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hookgauge/hookgauge/cmd/hookgauge/internal/coldstart"
 	"github.com/hookgauge/hookgauge/reports"
 )
 
 func main() {
+	coldstart.EndSoon()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	err := rootCommand().ExecuteContext(ctx)
 	stop()

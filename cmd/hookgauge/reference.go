@@ -12,6 +12,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/hookgauge/hookgauge/cmd/hookgauge/internal/coldstart"
 	"github.com/hookgauge/hookgauge/reports"
 
 	"github.com/spf13/cobra"
@@ -141,6 +142,7 @@ func (f *serviceFlags) operatorSite(ctx context.Context, address string, handler
 
 func (f *serviceFlags) serve(ctx context.Context, worker service.Worker, sites ...service.Site) error {
 	_, _ = sqlite.Fdatasync(true) // as durable as fsync and quicker, where the system has it
+	coldstart.End()
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(300) // the heap is a few megabytes, so the default would collect all the time
 	}
