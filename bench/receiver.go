@@ -2,9 +2,8 @@ package main
 
 import (
 	"context"
-	"errors"
+	"database/sql"
 	"fmt"
-	"log/slog"
 	"net"
 	"os"
 	"time"
@@ -105,9 +104,7 @@ func (b *bench) fill(location string) {
 	db := must(queue.Open(b.ctx, location))
 	defer db.Close()
 	const batch = 20_000
-	outage := queue.RetryAfter(errors.New("answered 503"), 24*time.Hour)
-	q := must(queue.New(db, func(context.Context, *queue.Attempt) error { return outage },
-		queue.Options{Name: "receiver/github", Workers: 2 * batch, Logger: slog.New(slog.DiscardHandler)}))
+	q := must(queue.New(db, nil, queue.Options{Name: "receiver/github"}))
 	for left := b.stored; left > 0; left -= batch {
 		jobs := make([]queue.Job, min(left, batch))
 		for i := range jobs {
@@ -115,8 +112,11 @@ func (b *bench) fill(location string) {
 			jobs[i] = queue.Job{ID: id, Dedup: []string{id}, Body: body}
 		}
 		must(q.Enqueue(b.ctx, jobs...))
+		check(db.Transact(b.ctx, func(ctx context.Context, tx *sql.Tx) error {
+			_, err := tx.ExecContext(ctx, `UPDATE hookgauge_jobs SET due = $1 WHERE seq > $2`, time.Now().Add(24*time.Hour).UnixMicro(), b.stored-left)
+			return err
+		}))
 	}
-	await("the first attempts", func() bool { return q.Stats().Failed == int64(b.stored) })
 	check(q.Shutdown(b.ctx))
 }
 

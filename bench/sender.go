@@ -186,5 +186,5 @@ func (b *bench) delay(hanging int) sample {
 		defer mu.Unlock()
 		return len(delays) >= count
 	})
-	return sample{p99: percentile(delays, 0.99)}
+	return sample{p99: p99(delays)}
 }

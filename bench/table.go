@@ -53,15 +53,17 @@ func (s series) median(metric func(sample) float64) float64 {
 	for i, one := range s {
 		values[i] = metric(one)
 	}
-	return percentile(values, 0.5)
+	return median(values)
 }
 
-func percentile[T float64 | time.Duration](values []T, share float64) T {
-	if len(values) == 0 {
-		return 0
-	}
+func median(values []float64) float64 {
 	slices.Sort(values)
-	return values[int(share*float64(len(values)))]
+	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
+}
+
+func p99(times []time.Duration) time.Duration {
+	slices.Sort(times)
+	return times[len(times)*99/100]
 }
 
 // goal bounds a figure or a ratio. The zero goal is none.
@@ -93,7 +95,7 @@ func compare(what string, metric func(sample) float64, ours series, peer string,
 	for i := range ours {
 		ratios[i] = metric(ours[i]) / metric(theirs[i])
 	}
-	ratio := percentile(ratios, 0.5)
+	ratio := median(ratios)
 	fmt.Printf("| %s | %s | %s: %s | %.2f | %s |\n",
 		what, rounded(ours.median(metric)), peer, rounded(theirs.median(metric)), ratio, want.judge(ratio))
 }

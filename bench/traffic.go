@@ -97,7 +97,7 @@ func flatOut(duration time.Duration, act func() error) sample {
 	}
 	check(callers.Wait())
 	elapsed, all := time.Since(began), slices.Concat(latencies...)
-	return sample{count: len(all), elapsed: elapsed, p99: percentile(all, 0.99)}
+	return sample{count: len(all), elapsed: elapsed, p99: p99(all)}
 }
 
 // paced calls act at a fixed rate, each call in a goroutine of its own, and counts the calls.

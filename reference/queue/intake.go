@@ -1,6 +1,10 @@
 package queue
 
-import "context"
+import (
+	"bytes"
+	"context"
+	"slices"
+)
 
 // storeNew inserts the jobs of the batch's requests that are not duplicates, and
 // an alert for each job that the batch buried.
@@ -52,7 +56,9 @@ func (b *batch) deduplicate(ctx context.Context) (isNew func(Job) bool, err erro
 	}
 	var fresh map[digest]bool
 	if len(digests) > 0 {
-		fresh, err = b.db.engine.remember(ctx, b.tx, digests, b.now+b.options.Retention.Microseconds())
+		// In order, each page is visited once, and nodes with the same digests cannot deadlock.
+		sorted := slices.SortedFunc(slices.Values(digests), func(a, b digest) int { return bytes.Compare(a[:], b[:]) })
+		fresh, err = b.db.engine.remember(ctx, b.tx, sorted, b.now+b.options.Retention.Microseconds())
 	}
 	return func(job Job) bool {
 		own := digests[:len(job.Dedup)]

@@ -1,13 +1,11 @@
 package queue
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -79,11 +77,8 @@ func (postgresEngine) contains(parameter string) string {
 func (e postgresEngine) close() error { return e.pool.Close() }
 
 func (postgresEngine) remember(ctx context.Context, tx *sql.Tx, digests []digest, expires micros) (map[digest]bool, error) {
-	// Nodes that insert the same digests in one order cannot deadlock.
-	sorted := column(digests, func(d digest) []byte { return d[:] })
-	slices.SortFunc(sorted, bytes.Compare)
 	rows, err := tx.QueryContext(ctx, `INSERT INTO hookgauge_seen (digest, expires) SELECT unnest($1::bytea[]), $2
-		ON CONFLICT DO NOTHING RETURNING digest`, sorted, expires)
+		ON CONFLICT DO NOTHING RETURNING digest`, column(digests, func(d digest) []byte { return d[:] }), expires)
 	if err != nil {
 		return nil, err
 	}
