@@ -111,9 +111,9 @@ func (l *loop) collect(r result) {
 	}
 	l.finished = append(l.finished, r)
 	l.flushAt = min(l.flushAt, now+resultDelay.Microseconds())
-	// A backlog is refilled half its workers at a time: often enough to keep them
+	// A backlog is refilled a quarter of its workers at a time: often enough to keep them
 	// busy, and seldom enough that commits do not take the time from them.
-	if lane.ended++; lane.due <= now && 2*lane.ended >= lane.running {
+	if lane.ended++; lane.due <= now && 4*lane.ended >= lane.running {
 		l.flushAt = now
 	}
 }
