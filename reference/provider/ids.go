@@ -39,8 +39,10 @@ func alphabet(name string) string {
 func cutShape(shape string) (prefix, kind string, length int, suffix string) {
 	prefix, rest, _ := strings.Cut(cmp.Or(shape, uuidShape), "{")
 	kind, suffix, _ = strings.Cut(rest, "}")
-	kind, count, _ := strings.Cut(kind, ":")
-	length, _ = strconv.Atoi(count)
+	kind, count, counted := strings.Cut(kind, ":")
+	if counted {
+		length, _ = strconv.Atoi(count)
+	}
 	return prefix, kind, length, suffix
 }
 
