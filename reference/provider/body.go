@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"bytes"
 	"encoding/json"
 	"net/url"
 	"strings"
@@ -15,6 +16,14 @@ import (
 type document struct {
 	bytes []byte
 	form  bool
+}
+
+// received reads a verified body. JSON is never taken for a form: few schemes sign Content-Type, so
+// whoever replays a request could otherwise hide its id, or pass text inside it off as fields.
+func received(body []byte, declaredForm bool) document {
+	start := bytes.TrimLeft(body, "\uFEFF \t\r\n")
+	isJSON := len(start) > 0 && (start[0] == '{' || start[0] == '[')
+	return document{body, declaredForm && !isJSON}
 }
 
 func (d document) get(path string) (string, bool) {

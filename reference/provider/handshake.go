@@ -205,7 +205,7 @@ func (c Condition) read(r *signature.Request) (string, bool) {
 		_, query, _ := strings.Cut(r.URL, "?")
 		return document{[]byte(query), true}.get(c.Query)
 	}
-	return c.Field.read(r.Headers, document{r.Body, r.IsForm()})
+	return c.Field.read(r.Headers, received(r.Body, r.IsForm()))
 }
 
 func (h Handshake) validate() error {

@@ -28,7 +28,7 @@ type Received struct {
 
 // Identify returns the events in a verified request: one, or one for each item of a batch.
 func (p *Provider) Identify(r *signature.Request) []Received {
-	body := document{r.Body, r.IsForm()}
+	body := received(r.Body, r.IsForm() || p.Delivery.ContentType == signature.FormType)
 	if body.form {
 		if inner, ok := body.get(p.Delivery.FormField); ok {
 			body = document{bytes: []byte(inner)}

@@ -83,6 +83,26 @@ func TestBatchesGiveOneEventPerItem(t *testing.T) {
 	})
 }
 
+func TestAnUnsignedContentTypeChangesNoEvent(t *testing.T) {
+	forEachProvider(t, func(g *WithT, p party) {
+		request := p.deliver(g, p.template.New(), 1)
+		want := p.Identify(request)
+		for _, contentType := range []string{signature.FormType, "application/json"} {
+			request.Headers.Set("Content-Type", contentType)
+			g.Expect(p.Identify(request)).To(Equal(want), contentType)
+		}
+	})
+}
+
+func TestTextInsideAnEventIsNoHandshake(t *testing.T) {
+	g := NewWithT(t)
+	p := newParty(g, provider.MustLoad("zoom"))
+	body := `{"event":"meeting.started","topic":"&event=endpoint.url_validation&payload.plainToken=chosen&"}`
+	request := p.deliver(g, p.Wrap("", []byte(body)), 1)
+	request.Headers.Set("Content-Type", signature.FormType)
+	g.Expect(p.Answer(request, p.verifier, time.Now())).To(BeNil())
+}
+
 func TestHandshakesAreAnswered(t *testing.T) {
 	forEachProvider(t, func(g *WithT, p party) {
 		g.Expect(p.Answer(p.deliver(g, p.template.New(), 1), p.verifier, time.Now())).To(BeNil())
