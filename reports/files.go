@@ -8,12 +8,11 @@ import (
 	"os"
 	"path/filepath"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/hookgauge/hookgauge/internal/textfile"
 )
 
-// maxFileSize bounds the files that are read back: reports, certificates, keys and known failures.
-const maxFileSize = 64 << 20
+// MaxFileSize bounds the files that are read back: reports, certificates, keys and known failures.
+const MaxFileSize = 64 << 20
 
 // WriteDir writes the report into dir, which it creates, in every format.
 func WriteDir(dir string, r *Report) error {
@@ -69,7 +68,7 @@ func WriteJSON(w io.Writer, r *Report) error {
 
 // Read opens a report.json written by this release or an earlier one.
 func Read(path string) (*Report, error) {
-	data, err := ReadText(path)
+	data, err := textfile.Read(path, MaxFileSize)
 	if err != nil {
 		return nil, err
 	}
@@ -89,18 +88,4 @@ func Parse(path string, data []byte) (*Report, error) {
 		return nil, fmt.Errorf("%s is not a hookgauge report: it needs a format, a role and a verdict", path)
 	}
 	return &r, nil
-}
-
-// ReadText reads a text file of bounded size as UTF-8, following its byte order mark if it has one.
-func ReadText(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
-	if len(data) > maxFileSize {
-		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, maxFileSize>>20)
-	}
-	return data, err
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/hookgauge/hookgauge/internal/textfile"
 )
 
 // Match reports whether a check id matches a glob. A star crosses slashes, so "receiver/*" is every
@@ -37,7 +39,7 @@ func ReadKnownFailures(file string) (KnownFailures, error) {
 
 // readKnownLines returns the file's lines and an entry for each, empty for a comment or a blank.
 func readKnownLines(file string) (known KnownFailures, lines []string, err error) {
-	data, err := ReadText(file)
+	data, err := textfile.Read(file, MaxFileSize)
 	if err != nil {
 		return nil, nil, fmt.Errorf("read the known failures: %w", err)
 	}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hookgauge/hookgauge/harness/config"
+	"github.com/hookgauge/hookgauge/internal/textfile"
 	"github.com/hookgauge/hookgauge/reference/provider"
 	"github.com/hookgauge/hookgauge/reference/signature"
 )
@@ -35,14 +35,14 @@ func (f *schemeFlags) load() (*provider.Provider, error) {
 var errNoSecret = errors.New("give --secret, or set " + secretVariable)
 
 // maxInput holds the largest event of any provider, even in base64.
-const maxInput config.Size = 64 << 20
+const maxInput = 64 << 20
 
 // readInput reads a text file, or standard input for "-".
 func readInput(cmd *cobra.Command, path string) ([]byte, error) {
 	if path != "-" {
-		return config.ReadText(path, maxInput)
+		return textfile.Read(path, maxInput)
 	}
-	return config.ReadTextFrom("standard input", blockingInput(cmd), maxInput)
+	return textfile.ReadFrom("standard input", blockingInput(cmd), maxInput)
 }
 
 // blockingInput returns standard input, and lets signals end the process again: a read ignores the context.

@@ -10,6 +10,7 @@ import (
 	"github.com/secure-systems-lab/go-securesystemslib/dsse"
 	"github.com/secure-systems-lab/go-securesystemslib/signerverifier"
 
+	"github.com/hookgauge/hookgauge/internal/textfile"
 	"github.com/hookgauge/hookgauge/reports"
 )
 
@@ -46,7 +47,7 @@ func Verify(ctx context.Context, path, keyPath string) (*Statement, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := reports.ReadText(path)
+	data, err := textfile.Read(path, reports.MaxFileSize)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +92,7 @@ func readKey(path string, private bool) (*signerverifier.ED25519SignerVerifier, 
 	if private {
 		want = "private key without a passphrase; `openssl genpkey -algorithm ed25519` writes one"
 	}
-	data, err := reports.ReadText(path)
+	data, err := textfile.Read(path, reports.MaxFileSize)
 	if err != nil {
 		return nil, err
 	}

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hookgauge/hookgauge/internal/textfile"
 	"github.com/hookgauge/hookgauge/reports"
 )
 
@@ -73,7 +74,7 @@ func NewStatement(path string, product Product) (*Statement, error) {
 	if strings.TrimSpace(product.Name) == "" || strings.TrimSpace(product.Version) == "" {
 		return nil, errors.New("a certificate needs the product's name and version")
 	}
-	data, err := reports.ReadText(path)
+	data, err := textfile.Read(path, reports.MaxFileSize)
 	if err != nil {
 		return nil, err
 	}
