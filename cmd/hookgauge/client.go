@@ -23,7 +23,7 @@ func clientCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return f.judge(cmd, reports.Client, func(options check.Options) (*reports.Report, error) {
-				file, err := f.load(cmd, config.ClientSection, options.Masker)
+				file, err := f.load(cmd, config.ClientSection, options.Masker, overrides{"listen": listen, "public_url": publicURL})
 				if err != nil {
 					return nil, err
 				}

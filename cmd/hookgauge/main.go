@@ -42,7 +42,6 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	// One command a line.
 	root.AddCommand(
 		initCommand(),
 		receiverCommand(),

@@ -2,8 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -56,22 +54,14 @@ func (f *receiverFlags) register(cmd *cobra.Command) {
 
 // settings is the configuration's receiver section under the environment, the flags and the URL argument.
 func (f *receiverFlags) settings(cmd *cobra.Command, args []string, target *targetFlags, masker *mask.Masker) (config.Receiver, error) {
-	var address string
-	if len(args) > 0 {
-		if address = args[0]; strings.TrimSpace(address) == "" {
-			return config.Receiver{}, errors.New("the URL is empty; is it set from a variable that has no value?")
-		}
+	address, err := urlArgument(args)
+	if err != nil {
+		return config.Receiver{}, err
 	}
 	secret := secretOf(f.secret)
-	masker.Add(secret)
-	masker.AddURL(address)
-	var overridden []string
-	for key, value := range map[string]string{"url": address, "secret": secret, "provider": f.provider, "event": f.event, "header_prefix": f.headerPrefix} {
-		if value != "" {
-			overridden = append(overridden, key)
-		}
-	}
-	file, err := target.load(cmd, config.ReceiverSection, masker, overridden...)
+	file, err := target.load(cmd, config.ReceiverSection, masker, overrides{
+		"url": address, "secret": secret, "provider": f.provider, "event": f.event, "header_prefix": f.headerPrefix,
+	})
 	if err != nil {
 		return config.Receiver{}, err
 	}

@@ -13,16 +13,14 @@ import (
 	"time"
 
 	"github.com/hookgauge/hookgauge/cmd/hookgauge/internal/coldstart"
-	"github.com/hookgauge/hookgauge/reports"
-
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 	"modernc.org/sqlite"
 
 	"github.com/hookgauge/hookgauge/harness/config"
 	"github.com/hookgauge/hookgauge/reference/provider"
 	"github.com/hookgauge/hookgauge/reference/queue"
 	"github.com/hookgauge/hookgauge/reference/service"
+	"github.com/hookgauge/hookgauge/reports"
 )
 
 const (
@@ -91,7 +89,7 @@ func (f *serviceFlags) resolve(cmd *cobra.Command) (*provider.Provider, queue.Op
 	if f.headerPrefix != "" && !cmd.Flags().Changed("provider") {
 		f.provider = provider.Generic
 	}
-	p, err := provider.Load(f.provider)
+	p, err := (&schemeFlags{f.provider, f.headerPrefix}).load()
 	if err != nil {
 		return nil, options, err
 	}
@@ -100,21 +98,7 @@ func (f *serviceFlags) resolve(cmd *cobra.Command) (*provider.Provider, queue.Op
 			return nil, options, fmt.Errorf("--alert-url: %w", err)
 		}
 	}
-	p, err = p.WithHeaderPrefix(f.headerPrefix)
-	return p, options, err
-}
-
-// refuseBlankFlags stops an unset shell variable, or a zero, from passing for a default.
-func refuseBlankFlags(cmd *cobra.Command) (err error) {
-	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		switch kind, value := flag.Value.Type(), flag.Value.String(); {
-		case kind == "string" && value == "":
-			err = fmt.Errorf("--%s is empty", flag.Name)
-		case (value == "0" || value == "0s") && flag.DefValue != value && flag.Name != "grace":
-			err = fmt.Errorf("--%s is zero; want a positive value", flag.Name)
-		}
-	})
-	return err
+	return p, options, nil
 }
 
 // withDatabase opens a database for as long as use runs.

@@ -9,10 +9,9 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/hookgauge/hookgauge/harness/capture"
-
 	"github.com/spf13/cobra"
 
+	"github.com/hookgauge/hookgauge/harness/capture"
 	"github.com/hookgauge/hookgauge/reference/provider"
 	"github.com/hookgauge/hookgauge/reference/queue"
 	"github.com/hookgauge/hookgauge/reference/receiver"

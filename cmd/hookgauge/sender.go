@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -55,28 +54,22 @@ func senderCommand() *cobra.Command {
 }
 
 func (f *senderFlags) settings(cmd *cobra.Command, args []string, options check.Options) (config.Sender, error) {
-	secret := secretOf(f.secret)
-	var overridden []string
-	if secret != "" {
-		overridden = append(overridden, "secret")
-	}
-	if len(args) > 0 {
-		if args[0] == "" {
-			return config.Sender{}, errors.New("the URL is empty; is it set from a variable that has no value?")
-		}
-		overridden = append(overridden, "url")
-	}
-	file, err := f.load(cmd, config.SenderSection, options.Masker, overridden...)
+	address, err := urlArgument(args)
 	if err != nil {
 		return config.Sender{}, err
 	}
-	if f.config != "" && len(args) == 0 && !file.Has(config.SenderSection) {
+	secret := secretOf(f.secret)
+	file, err := f.load(cmd, config.SenderSection, options.Masker, overrides{
+		"url": address, "secret": secret, "provider": f.provider, "header_prefix": f.headerPrefix, "listen": f.listen, "public_url": f.publicURL,
+	})
+	if err != nil {
+		return config.Sender{}, err
+	}
+	if f.config != "" && address == "" && !file.Has(config.SenderSection) {
 		return config.Sender{}, fmt.Errorf("%s has no sender section", f.config)
 	}
 	s := file.Sender
-	if len(args) > 0 {
-		s.URL = config.Template(args[0])
-	}
+	s.URL = cmp.Or(config.Template(address), s.URL)
 	s.Provider, s.Secret, s.HeaderPrefix = cmp.Or(f.provider, s.Provider), cmp.Or(secret, s.Secret), cmp.Or(f.headerPrefix, s.HeaderPrefix)
 	s.Listen, s.PublicURL = cmp.Or(f.listen, s.Listen), cmp.Or(f.publicURL, s.PublicURL)
 	return s, f.override(&s.Headers, &s.TLS, options.Masker)

@@ -7,10 +7,10 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/hookgauge/hookgauge/harness/capture"
 	"github.com/hookgauge/hookgauge/harness/config"
@@ -32,20 +32,20 @@ func (f *targetFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.caFile, "ca-file", "", "trust the PEM certificates in `FILE` too")
 }
 
-// load reads one section of the configuration. Overridden are its keys that flags or the environment replace.
-func (f *targetFlags) load(cmd *cobra.Command, section config.Section, masker *mask.Masker, overridden ...string) (*config.File, error) {
-	var empty error
-	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		if flag.Value.String() == "" {
-			empty = fmt.Errorf("--%s is empty; is it set from a variable that has no value?", flag.Name)
-		}
-	})
-	if empty != nil {
-		return nil, empty
+// overrides are the values that flags or the environment give for a section's keys. An empty one was not given.
+type overrides map[string]string
+
+// load reads one section of the configuration. A key that is overridden needs no value in the file.
+func (f *targetFlags) load(cmd *cobra.Command, section config.Section, masker *mask.Masker, given overrides) (*config.File, error) {
+	masker.Add(given["secret"])
+	masker.AddURL(given["url"])
+	if err := refuseEmptyFlags(cmd); err != nil {
+		return nil, err
 	}
 	if _, err := os.Stat(config.DefaultName); f.unwritten || f.config == "" && errors.Is(err, fs.ErrNotExist) {
 		return &config.File{}, nil
 	}
+	overridden := slices.DeleteFunc(slices.Collect(maps.Keys(given)), func(key string) bool { return given[key] == "" })
 	file, err := config.Load(cmp.Or(f.config, config.DefaultName), section, overridden...)
 	if err != nil {
 		return nil, err

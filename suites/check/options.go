@@ -46,6 +46,9 @@ func (o Options) validate(role reports.Role, catalogue []Entry) error {
 	if o.RequireTier != "" && !slices.Contains(reports.Tiers(), o.RequireTier) {
 		return fmt.Errorf("--require-tier %q is no tier; choose from %v", o.RequireTier, reports.Tiers())
 	}
+	if o.MaxWait < 0 {
+		return fmt.Errorf("--max-wait is %s; want a positive duration", o.MaxWait)
+	}
 	for _, glob := range slices.Concat(o.Only, o.Skip) {
 		if !slices.ContainsFunc(catalogue, func(entry Entry) bool { return reports.Match(glob, entry.ID) }) {
 			return fmt.Errorf("%q matches no %s check; `hookgauge checks` lists them", glob, role)
