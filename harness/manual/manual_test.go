@@ -84,6 +84,12 @@ func TestStaleAndTamperedEventsAreNamed(t *testing.T) {
 	b.Expect(b.send(2, "--provider", "github", "--stale")).To(ContainSubstring("signs no time"))
 }
 
+func TestAnEmptyBatchIsReplayed(t *testing.T) {
+	b := listen(t)
+	b.send(0, "--provider", "line", "--replay", testkit.File(t, "empty.http", "Content-Type: application/json\n\n{\"events\":[]}"))
+	b.says("valid: line")
+}
+
 func TestACaptureIsVerifiedReplayedAndUsedAsASample(t *testing.T) {
 	b := listen(t)
 	b.send(0, "--provider", "github", "--header", "X-GitHub-Event: deployment", "--header", "Authorization: Bearer gateway-token")

@@ -84,7 +84,11 @@ func (s Sending) Send(ctx context.Context, cfg config.Receiver, out io.Writer) (
 
 // replayed keeps the capture's body and headers, but for those that belonged to its own connection.
 func replayed(p *provider.Provider, captured *provider.Case) *provider.Event {
-	event := p.Wrap(p.Identify(captured.Request())[0].ID, captured.Body)
+	id := p.NewEventID() // for an empty batch, which has none
+	if events := p.Identify(captured.Request()); len(events) > 0 {
+		id = events[0].ID
+	}
+	event := p.Wrap(id, captured.Body)
 	hop := []string{"host", "content-length", "transfer-encoding", "connection", "keep-alive", "expect", "accept-encoding", "forwarded"}
 	for _, header := range captured.Headers {
 		if name := strings.ToLower(header.Name); !slices.Contains(hop, name) && !strings.HasPrefix(name, "x-forwarded-") {
