@@ -9,15 +9,15 @@ import (
 	"golang.org/x/term"
 )
 
-// IsTerminal reports whether w is a terminal that understands escape sequences.
-func IsTerminal(w io.Writer) bool {
+// isTerminal reports whether w is a terminal that understands escape sequences.
+func isTerminal(w io.Writer) bool {
 	file, ok := w.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
 }
 
 // UseColour reports whether output to w should be coloured: on a terminal, unless NO_COLOR is set.
 func UseColour(w io.Writer) bool {
-	return IsTerminal(w) && os.Getenv("NO_COLOR") == ""
+	return isTerminal(w) && os.Getenv("NO_COLOR") == ""
 }
 
 // terminalWidth is 0 when w is no terminal.
@@ -40,7 +40,7 @@ type Progress struct {
 
 // NewProgress returns a live line on w, or nil when w is no terminal.
 func NewProgress(w io.Writer) *Progress {
-	if !IsTerminal(w) {
+	if !isTerminal(w) {
 		return nil
 	}
 	return &Progress{w: w}

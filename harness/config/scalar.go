@@ -146,7 +146,7 @@ func (d *decoder) interpret(name, text string, at Origin, as string) (string, er
 			return "", errors.New("the header's value holds a line break or a control character")
 		}
 	case "key":
-		key, err := ReadKey(text, at.Dir)
+		key, err := readKey(text, at.Dir)
 		if name == "private_key" {
 			d.file.secrets = append(d.file.secrets, key)
 		}
@@ -155,8 +155,8 @@ func (d *decoder) interpret(name, text string, at Origin, as string) (string, er
 	return text, nil
 }
 
-// ReadKey gives the text of a key that is either written out or named by a path from dir.
-func ReadKey(keyOrPath, dir string) (string, error) {
+// readKey gives the text of a key that is either written out or named by a path from dir.
+func readKey(keyOrPath, dir string) (string, error) {
 	path := Origin{Dir: dir}.Path(keyOrPath)
 	_, err := os.Stat(path)
 	if err != nil && !slices.Contains([]string{".pem", ".key", ".pub", ".crt", ".txt"}, filepath.Ext(path)) {
