@@ -66,3 +66,7 @@ func TestThrottledHoldsBackTheKeyAndRetryAfterOnlyTheJob(t *testing.T) {
 		s.Consistently(ran.seen).Should(ConsistOf("throttled0", "other0", "other1"))
 	})
 }
+
+func TestAdviceOnNoErrorIsASuccess(t *testing.T) {
+	NewWithT(t).Expect([]error{queue.Permanent(nil), queue.RetryAfter(nil, time.Hour), queue.Throttled(nil, time.Hour)}).To(HaveEach(BeNil()))
+}

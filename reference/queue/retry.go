@@ -62,17 +62,24 @@ type advice struct {
 
 func (a advice) Unwrap() error { return a.error }
 
+// on attaches the advice to err. A success stays one.
+func (a advice) on(err error) error {
+	if err == nil {
+		return nil
+	}
+	a.error, a.wait = err, min(a.wait, 24*time.Hour)
+	return a
+}
+
 // Permanent marks a Handler's error as one that no retry can mend: the job goes
-// to the dead letters at once.
-func Permanent(err error) error { return advice{error: err, permanent: true} }
+// to the dead letters at once. Like [RetryAfter] and [Throttled], it returns nil for nil.
+func Permanent(err error) error { return advice{permanent: true}.on(err) }
 
 // RetryAfter makes the next attempt wait at least as long as given, up to a day.
-func RetryAfter(err error, wait time.Duration) error {
-	return advice{error: err, wait: min(wait, 24*time.Hour)}
-}
+func RetryAfter(err error, wait time.Duration) error { return advice{wait: wait}.on(err) }
 
 // Throttled is [RetryAfter] that also holds back the other jobs of the same key
 // in this process, for up to a minute.
 func Throttled(err error, wait time.Duration) error {
-	return advice{error: err, wait: min(wait, 24*time.Hour), wholeKey: true}
+	return advice{wait: wait, wholeKey: true}.on(err)
 }
