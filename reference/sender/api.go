@@ -59,7 +59,7 @@ type endpointBody struct {
 
 type eventBody struct {
 	ID       string          `json:"id"`
-	Endpoint *string         `json:"endpoint"`
+	Endpoint json.RawMessage `json:"endpoint"`
 	Type     string          `json:"type"`
 	Data     json.RawMessage `json:"data"`
 	Payload  json.RawMessage `json:"payload"`
@@ -67,11 +67,9 @@ type eventBody struct {
 
 func (s *Sender) postEvent(ctx context.Context, _ string, body eventBody) (Receipt, error) {
 	event := Event{ID: body.ID, Type: body.Type, Data: body.Data, Payload: body.Payload}
-	if body.Endpoint != nil {
-		// An unset variable in a client must not send one customer's event to all.
-		if event.Endpoint = *body.Endpoint; event.Endpoint == "" {
-			return Receipt{}, &InvalidError{"endpoint", errors.New("is empty; leave it out to send to every endpoint")}
-		}
+	// A client's unset variable, sent as "" or null, must not give one customer's event to all.
+	if body.Endpoint != nil && (json.Unmarshal(body.Endpoint, &event.Endpoint) != nil || event.Endpoint == "") {
+		return Receipt{}, &InvalidError{"endpoint", errors.New("is empty or not a string; leave it out to send to every endpoint")}
 	}
 	return s.Publish(ctx, event)
 }

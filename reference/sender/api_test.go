@@ -32,6 +32,8 @@ func TestBadRequestsAreRefusedWithTheirCause(t *testing.T) {
 		{"/events", `{"data":"` + strings.Repeat("x", 30_000) + `"}`, 413, "larger than 30000 bytes"},
 		{"/events", `{"data":1,"endpoint_id":"x"}`, 400, "unknown field"},
 		{"/events", `{"data":1,"endpoint":""}`, 400, "endpoint: is empty"},
+		{"/events", `{"data":1,"endpoint":null}`, 400, "endpoint: is empty"},
+		{"/events", `{"data":1,"endpoint":7}`, 400, "not a string"},
 		{"/events", `{"data":1,"endpoint":"ep_\u0000"}`, 404, "no such endpoint"},
 		{"/events", `{"data":1,"id":"a.b"}`, 400, "id: want"},
 		{"/events", `{"data":1,"type":"a\"b"}`, 400, "type: want"},
