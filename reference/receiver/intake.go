@@ -3,6 +3,7 @@ package receiver
 import (
 	"bytes"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -33,7 +34,7 @@ func (rc *Receiver) jobs(r *signature.Request) ([]queue.Job, error) {
 			headers[name] = value
 		}
 	}
-	if r.IsForm() && len(events) > 0 && !slices.Equal(bodies[0], r.Body) {
+	if r.IsForm() && len(events) > 0 && json.Valid(bodies[0]) {
 		headers["Content-Type"] = "application/json"
 	}
 	replay := rc.replayName(r)
@@ -54,7 +55,7 @@ func (rc *Receiver) jobs(r *signature.Request) ([]queue.Job, error) {
 // event it is, so that consumers see the provider's usual shape.
 func (rc *Receiver) bodies(r *signature.Request, events []provider.Received) ([][]byte, error) {
 	var before, after []byte
-	if path := rc.config.Provider.Event.Batch; path != "" && !r.IsForm() {
+	if path := rc.config.Provider.Event.Batch; path != "" {
 		if items := gjson.GetBytes(r.Body, path); items.IsArray() {
 			if len(events) == 1 {
 				return [][]byte{r.Body}, nil
@@ -64,7 +65,7 @@ func (rc *Receiver) bodies(r *signature.Request, events []provider.Received) ([]
 			after = slices.Concat([]byte("]"), r.Body[start+len(items.Raw):])
 		}
 	}
-	if before == nil {
+	if before == nil && len(events) == 1 {
 		return [][]byte{events[0].Body}, nil
 	}
 	const rowSize = 200

@@ -94,6 +94,19 @@ func TestAReplayUnderAnotherUnsignedID(t *testing.T) {
 	}
 }
 
+func TestABatchReplayedAsAFormHasNoSecondEffect(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "line", receiver.Config{})
+	batch, err := r.Batch(r.New(), r.New())
+	r.Expect(err).NotTo(HaveOccurred())
+	captured := r.signed(batch, 1)
+	replay := captured.Clone()
+	replay.Headers.Set("Content-Type", signature.FormType)
+	r.accept(replay, captured)
+	r.Expect(r.events()).To(And(HaveLen(2), HaveEach(And(
+		HaveField("Body", ContainSubstring(`"events":[`)), HaveField("Headers", HaveKeyWithValue("Content-Type", "application/json"))))))
+}
+
 func TestACapturedTokenCannotCarryAnotherEvent(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "mailgun", receiver.Config{})
