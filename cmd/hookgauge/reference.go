@@ -12,9 +12,10 @@ import (
 	"runtime/debug"
 	"time"
 
-	"github.com/hookgauge/hookgauge/cmd/hookgauge/internal/coldstart"
 	"github.com/spf13/cobra"
 	"modernc.org/sqlite"
+
+	"github.com/hookgauge/hookgauge/cmd/hookgauge/internal/coldstart"
 
 	"github.com/hookgauge/hookgauge/harness/config"
 	"github.com/hookgauge/hookgauge/reference/provider"
