@@ -16,7 +16,6 @@ import (
 	"modernc.org/sqlite"
 
 	"github.com/hookgauge/hookgauge/cmd/hookgauge/internal/coldstart"
-
 	"github.com/hookgauge/hookgauge/harness/config"
 	"github.com/hookgauge/hookgauge/reference/provider"
 	"github.com/hookgauge/hookgauge/reference/queue"
