@@ -20,6 +20,24 @@ func replay(c *checks) {
 	oddTimestamps(c)
 	freshTimestamps(c)
 
+	Describe("a captured event under another content type", func() {
+		relabelled := record(c, scene.Afterwards, func(s *receiver.Scenario) receiver.Account {
+			event := s.NewEvent()
+			request := s.Acknowledged(event).Request.Clone()
+			s.Await(event, 0)
+			request.Headers.Set("Content-Type", signature.FormType)
+			s.Replay(event, "the same signed bytes, labelled as a form", request)
+			return event.Account("an event replayed as a form", s.Final(event, 0))
+		})
+
+		It("has no second effect", relabelled.For(check.Check{
+			ID: "receiver/replay/new-content-type", Level: check.Should, Needs: check.Needs(c.has.json, c.has.effects),
+			Why: "The content type is not signed, so anyone who has captured a delivery can hide its id from deduplication.", Fix: fixDedup,
+		}), func() {
+			Expect(relabelled.Seen()).To(HaveOneEffect())
+		})
+	})
+
 	Describe("a captured event under a new, unsigned id", func() {
 		header := c.Provider.Event.ID.Header
 		replayed := record(c, scene.SideBySide, func(s *receiver.Scenario) receiver.Account {
