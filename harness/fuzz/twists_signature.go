@@ -59,6 +59,13 @@ func (g *grammar) addSigners() {
 		public, _ := g.scheme.Key.Encoding.Decode(strings.TrimPrefix(g.own.Verifying, g.scheme.Key.PublicPrefix)) // any bytes make a forgery
 		guess("public-key-as-secret", "an HMAC keyed with the public key", symmetric, string(public))
 	}
+	// Where the label names the hash, a verifier may let the request choose it. Using that takes the secret.
+	if weak := *g.scheme; weak.Algorithm == signature.HMACSHA256 && weak.Version == "sha256" {
+		weak.Algorithm, weak.Version = signature.HMACSHA1, "sha1"
+		if own, err := signature.NewSigner(&weak, g.own.Signing); err == nil {
+			signer("weaker-hash", "a right SHA-1 signature in place of the SHA-256 one", refuse(wrongKey, false), own)
+		}
+	}
 	for _, mistake := range g.own.mistakes {
 		if slices.Contains([]string{"key-not-decoded", "key-prefix-stripped", "body-only"}, mistake.Name) && !g.traits.SendsSecret {
 			g.addMistake(mistake)
