@@ -141,6 +141,7 @@ func TestDefectsAreCaught(t *testing.T) {
 	}{
 		"no wait":                   {policy(4, true), constant(0, 0), backoff.Pace},
 		"no wait, none declared":    {&config.Retry{Attempts: 6}, constant(0, 0), backoff.Pace},
+		"polled, none declared":     {&config.Retry{Attempts: 4}, constant(40, 40), backoff.Pace},
 		"constant":                  {policy(4, false), constant(200, 200), backoff.Pace},
 		"constant, jitter declared": {policy(4, true), constant(200, 200), backoff.Pace},
 		"constant, three attempts":  {policy(3, true), constant(200, 200), backoff.Pace},
@@ -164,6 +165,31 @@ func TestDefectsAreCaught(t *testing.T) {
 			NewWithT(t).Expect(caught).To(BeNumerically(">=", runs*95/100))
 		})
 	}
+}
+
+func TestAPollerExcusesOnlyAnImmediateRetry(t *testing.T) {
+	const poll = 230
+	g, r := NewWithT(t), rand.New(rand.NewPCG(5, 6))
+	declared := policy(4, true)
+	flat := simulate(r, declared, polled(poll, constant(150, 280)), 4*backoff.Events)
+	g.Expect(backoff.PaceBehind(declared, flat, poll*ms).Outcome).To(Equal(backoff.Broken))
+
+	immediate := immediateFirst(jittered(0, 1))
+	nextPoll := polled(poll, func(r *rand.Rand, n int, previous float64) float64 { return 1 + immediate(r, n, previous) })
+	g.Expect(backoff.PaceBehind(declared, simulate(r, declared, nextPoll, 4*backoff.Events), poll*ms).Outcome).NotTo(Equal(backoff.Broken))
+}
+
+func TestTimidJitterIsToldFromNone(t *testing.T) {
+	g, declared := NewWithT(t), policy(4, true)
+	upTo := func(extra time.Duration) (seen backoff.Seen) {
+		for i := range time.Duration(backoff.Events) {
+			added := extra * i / backoff.Events
+			seen = append(seen, []time.Duration{200*ms + added, 400*ms + added, 800*ms + added})
+		}
+		return seen
+	}
+	g.Expect(backoff.Jitter(declared, upTo(50*ms))).To(HaveField("Slight", true))
+	g.Expect(backoff.Jitter(declared, upTo(10*ms))).To(And(HaveField("Outcome", backoff.Broken), HaveField("Slight", false)))
 }
 
 func TestASeenScheduleIsDescribed(t *testing.T) {

@@ -37,7 +37,10 @@ func Jitter(policy *config.Retry, seen Seen) Verdict {
 	case shortened, grew, !bunched && spread > step/6 && spread > first.spread():
 		return verdict(Kept, "%d events that failed together waited %s", len(gaps), gaps)
 	case bunched && gaps.median() < scale(step, 1.15):
-		return verdict(Broken, "%d events that failed together all waited about %s; want the waits spread out", len(gaps), Round(gaps.median()))
+		broken := verdict(Broken, "%d events that failed together all waited about %s; want the waits spread out", len(gaps), Round(gaps.median()))
+		// A few tens of milliseconds of jitter look just like noise on none.
+		broken.Slight = narrowest(gaps) > 20*time.Millisecond+step/200
+		return broken
 	default:
 		return verdict(Unknown, "waits of %s on a step of %s could be jitter, polling or a busy machine", gaps, Round(step))
 	}

@@ -22,10 +22,12 @@ const (
 type Verdict struct {
 	Outcome Outcome
 	Message string
+	// Slight is set on a Broken verdict that a timid reading of the policy could also explain.
+	Slight bool
 }
 
 func verdict(outcome Outcome, format string, args ...any) Verdict {
-	return Verdict{outcome, fmt.Sprintf(format, args...)}
+	return Verdict{Outcome: outcome, Message: fmt.Sprintf(format, args...)}
 }
 
 const (
@@ -78,6 +80,16 @@ func Pace(policy *config.Retry, seen Seen) Verdict {
 	return verdict(Kept, "retried with %s", seen)
 }
 
+// PaceBehind is [Pace] for a target whose queue adds a lag to each gap, which may hide an immediate retry.
+func PaceBehind(policy *config.Retry, seen Seen, lag time.Duration) Verdict {
+	paced, sooner := Pace(policy, seen), seen.Sooner(lag)
+	// A shorter first gap also makes constant gaps seem to grow, which is no excuse.
+	if paced.Outcome == Broken && policy.Gap(1) > 0 && StartsAtOnce(policy, sooner) && Pace(policy, sooner).Outcome == Kept {
+		return verdict(Unknown, "%s could be an immediate retry and then the policy", seen)
+	}
+	return paced
+}
+
 // WantsMore reports whether jittered gaps look too short, yet are too few for [Pace] to say so.
 // Another round of failing events settles it.
 func WantsMore(policy *config.Retry, seen Seen) bool {
@@ -113,8 +125,10 @@ func StartsAtOnce(policy *config.Retry, seen Seen) bool {
 }
 
 func undeclaredPace(seen Seen) Verdict {
-	const tight, run = 25 * time.Millisecond, 3
-	if last := min(seen.Depth(), maxDepth); last >= run && seen.at(last).median() < tight && seen.at(last-1).median() < tight {
+	const tight, polled, run = 25 * time.Millisecond, 100 * time.Millisecond, 3
+	// A quick poller lengthens every gap of a tight loop alike.
+	short := min(max(tight, scale(seen.at(1).median(), 1.5)), polled)
+	if last := min(seen.Depth(), maxDepth); last >= run && seen.at(last).median() < short && seen.at(last-1).median() < short {
 		return verdict(Broken, "retried with %s; want gaps that grow", seen)
 	}
 	return verdict(Kept, "retried with %s", seen)

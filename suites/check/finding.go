@@ -94,6 +94,9 @@ func Paced(verdict backoff.Verdict) Finding {
 	case backoff.Kept:
 		return Met("%s", verdict.Message)
 	case backoff.Broken:
+		if verdict.Slight {
+			return Tolerated("%s", verdict.Message).ToConfirm()
+		}
 		return Unmet("%s", verdict.Message).ToConfirm()
 	default:
 		return Inapplicable("%s", verdict.Message)

@@ -178,10 +178,7 @@ func (f failures) attempts() int {
 }
 
 func (s suite) backOff(f failures) check.Finding {
-	verdict := backoff.Pace(s.Policy().Retry, f.gaps)
-	if verdict.Outcome == backoff.Broken && backoff.Pace(s.Policy().Retry, f.gaps.Sooner(f.lag())).Outcome == backoff.Kept {
-		verdict = backoff.Verdict{Outcome: backoff.Unknown, Message: fmt.Sprintf("%s could be an immediate retry and then the policy", f.gaps)}
-	}
+	verdict := backoff.PaceBehind(s.Policy().Retry, f.gaps, f.lag())
 	if total := s.Policy().Retry.Total(); s.Fitting() < total-1 {
 		verdict.Message += fmt.Sprintf("; %d of %d seen", f.attempts(), total)
 	}
