@@ -113,7 +113,7 @@ func (s suite) keepTheKey(o client.Outcome) check.Finding {
 			if first.Reply.Status == http.StatusTooManyRequests || harmless(first) {
 				verdict = check.Tolerated // the write cannot happen twice
 			}
-			return verdict("after %s, attempt %d had the key %q; want the first attempt's, %q", first.Reply, i+1, other, key).Showing(show(attempt))
+			return verdict("after %s, attempt %d had a new key, %q; want the first attempt's, %q", first.Reply, i+1, other, key).Showing(show(attempt))
 		}
 	}
 	return check.Met("%d attempts had one key", len(o.Attempts))

@@ -161,7 +161,7 @@ func (s suite) keepItsID(d sender.Delivery) check.Finding {
 	for i, call := range d.Attempts {
 		if id := s.eventID(call); id != first {
 			// A batch has an id too, which changes with the events that share it.
-			return check.Unmet("attempt %d has the id %q, and the first had %q", i+1, id, first).Showing(d.Exchange(i)).ToConfirm()
+			return check.Unmet("the id changed on attempt %d, from %q to %q", i+1, first, id).Showing(d.Exchange(i)).ToConfirm()
 		}
 	}
 	return check.Met("%d attempts had the id %s", len(d.Attempts), first)

@@ -144,6 +144,8 @@ func (s suite) waitAsAsked(t throttle) check.Finding {
 		return check.Met("waited %s after %s", backoff.Round(gap), reply)
 	case limit > s.Longest(1)+s.Quiet() && gap >= limit*9/10:
 		return check.Tolerated("waited only its longest gap, %s, after %s", limit, reply).Showing(t.Exchange(0))
+	case gap >= time.Second*9/10 && gap > 3*s.Longest(1)/2+s.Usual():
+		return check.Tolerated("waited %s after %s, as if it capped the wait there", backoff.Round(gap), reply).Showing(t.Exchange(0)).ToConfirm()
 	}
 	return check.Unmet("retried %s after %s; want a wait of %s", backoff.Round(gap), reply, t.asked).Showing(t.Exchange(0)).ToConfirm()
 }
