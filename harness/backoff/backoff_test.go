@@ -182,8 +182,8 @@ func TestAPollerExcusesOnlyAnImmediateRetry(t *testing.T) {
 func TestTimidJitterIsToldFromNone(t *testing.T) {
 	g, declared := NewWithT(t), policy(4, true)
 	upTo := func(extra time.Duration) (seen backoff.Seen) {
-		for i := range time.Duration(backoff.Events) {
-			added := extra * i / backoff.Events
+		for i := range backoff.Events {
+			added := extra * time.Duration(i) / backoff.Events
 			seen = append(seen, []time.Duration{200*ms + added, 400*ms + added, 800*ms + added})
 		}
 		return seen
