@@ -33,8 +33,10 @@ endif
 build:
 	@CGO_ENABLED=0 GOBIN="$(CURDIR)/bin" go install ./cmd/hookgauge
 
+# A package of fixtures runs many targets at once and times them, so it gets the machine to itself.
 test: build
-	go test $(TESTFLAGS) ./...
+	go test $(TESTFLAGS) $$(go list ./... | grep -v /fixtures/)
+	go test $(TESTFLAGS) -p 1 ./fixtures/...
 
 lint: export CGO_ENABLED = 0
 lint:
