@@ -33,10 +33,11 @@ endif
 build:
 	@CGO_ENABLED=0 GOBIN="$(CURDIR)/bin" go install ./cmd/hookgauge
 
+# Many tests run the built binary, which the test cache cannot see change.
 # A package of fixtures runs many targets at once and times them, so it gets the machine to itself.
 test: build
-	go test $(TESTFLAGS) $$(go list ./... | grep -v /fixtures/)
-	go test $(TESTFLAGS) -p 1 ./fixtures/...
+	go test -count=1 $(TESTFLAGS) $$(go list ./... | grep -v /fixtures/)
+	go test -count=1 $(TESTFLAGS) -p 1 ./fixtures/...
 
 lint: export CGO_ENABLED = 0
 lint:
