@@ -2,7 +2,6 @@ package receiver
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -59,7 +58,7 @@ func (h *health) noteSilence(delivery Delivery) {
 func (h *health) takeSuspects() []Delivery {
 	h.noting.Lock()
 	defer h.noting.Unlock()
-	suspects := slices.Clone(h.suspects)
+	suspects := h.suspects
 	h.suspects = nil
 	return suspects
 }

@@ -8,6 +8,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"strconv"
 	"strings"
@@ -200,14 +201,7 @@ func (r *Run) describePolicy() map[string]string {
 	if policy.DisableOn410 != nil {
 		described["disable_on_410"] = strconv.FormatBool(*policy.DisableOn410)
 	}
-	if retry := policy.Retry; retry != nil {
-		declare(retry.Total() > 0, "retry.attempts", strconv.Itoa(retry.Total()))
-		declare(retry.Gaps() != nil, "retry.schedule", fmt.Sprint(retry.Gaps()[:min(len(retry.Gaps()), 20)]))
-		described["retry.jitter"] = strconv.FormatBool(retry.Jitter)
-		if retry.On4xx != nil {
-			described["retry.on_4xx"] = strconv.FormatBool(*retry.On4xx)
-		}
-	}
+	maps.Copy(described, policy.Retry.Describe())
 	return described
 }
 

@@ -49,7 +49,7 @@ func label(id string) string { return strings.ReplaceAll(id, "/", ".") }
 func (r *Recording[T]) Seen() T {
 	r.suite.play()
 	played, seen := r.first, r.seenFirst
-	if previous := judging.finding; ginkgo.CurrentSpecReport().NumAttempts > 1 && (judging.take == r.second && r.second != nil || previous != nil && previous.Doubtful) {
+	if previous := judging.finding; ginkgo.CurrentSpecReport().NumAttempts > 1 && previous != nil && previous.Doubtful {
 		if r.second == nil {
 			r.suite.progress("confirming " + judging.ID + " alone")
 			again := scene.Confirm(r.suite.ctx, func(s *scene.Scene) { r.seenNext = r.act(s) })
