@@ -10,6 +10,7 @@ import (
 
 	"github.com/hookgauge/hookgauge/harness/control"
 	"github.com/hookgauge/hookgauge/harness/outcome"
+	"github.com/hookgauge/hookgauge/harness/tokens"
 	"github.com/hookgauge/hookgauge/harness/watch"
 )
 
@@ -26,11 +27,10 @@ type trail struct {
 
 // idsOf lists what may stand for the events in a row, a mail or a call.
 func idsOf(events ...*Event) (ids []string) {
-	const shortest = 6
 	for _, event := range events {
 		for _, id := range slices.Concat([]string{event.ID, event.ObjectID}, event.Fresh.Values) {
 			// An address's @ is often escaped.
-			if id, _, _ = strings.Cut(id, "@"); len(id) >= shortest && !slices.Contains(ids, id) {
+			if id, _, _ = strings.Cut(id, "@"); len(id) >= tokens.ShortestID && !slices.Contains(ids, id) {
 				ids = append(ids, id)
 			}
 		}

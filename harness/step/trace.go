@@ -5,21 +5,18 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
+
+	"github.com/hookgauge/hookgauge/harness/tokens"
 )
 
-const (
-	// maxRecords bounds the trace of a play that the target retries in a tight loop.
-	maxRecords = 1000
-	// shortestID is the length below which an id would turn up by chance.
-	shortestID = 6
-)
+// maxRecords bounds the trace of a play that the target retries in a tight loop.
+const maxRecords = 1000
 
 // Trace is the steps of one play. It is safe for concurrent use.
 type Trace struct {
 	recorder *Recorder
-	ids      atomic.Pointer[[][]byte]
+	ids      [][]byte
 
 	// The rest is under the recorder's lock.
 	records []*Record
@@ -30,25 +27,15 @@ type Trace struct {
 // Follow begins the trace of the play that has these ids.
 func (r *Recorder) Follow(ids ...string) *Trace {
 	trace := &Trace{recorder: r}
-	trace.ids.Store(new([][]byte))
-	trace.Add(ids...)
+	for _, id := range ids {
+		if len(id) >= tokens.ShortestID {
+			trace.ids = append(trace.ids, []byte(id))
+		}
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.traces = append(slices.Clip(r.traces), trace)
 	return trace
-}
-
-// Add gives the play further ids.
-func (t *Trace) Add(ids ...string) {
-	t.recorder.mu.Lock()
-	defer t.recorder.mu.Unlock()
-	known := slices.Clone(*t.ids.Load())
-	for _, id := range ids {
-		if len(id) >= shortestID && !slices.ContainsFunc(known, func(other []byte) bool { return string(other) == id }) {
-			known = append(known, []byte(id))
-		}
-	}
-	t.ids.Store(&known)
 }
 
 // Close ends the trace and releases its trap. What was recorded can still be read.
@@ -64,7 +51,7 @@ func (t *Trace) Close() {
 }
 
 func (t *Trace) namedIn(values [][]byte) bool {
-	for _, id := range *t.ids.Load() {
+	for _, id := range t.ids {
 		for _, value := range values {
 			if bytes.Contains(value, id) {
 				return true

@@ -3,6 +3,9 @@ package tokens
 
 import "slices"
 
+// ShortestID is the length below which an id would turn up in a text by chance.
+const ShortestID = 6
+
 // Index holds strings, each with the values that it was added for. The cost of a search does not grow with their
 // number: wherever two bytes could start one, it looks up one candidate for each length in use.
 // The zero value is empty. It is not safe for concurrent use.

@@ -7,9 +7,6 @@ import (
 	"github.com/hookgauge/hookgauge/harness/tokens"
 )
 
-// shortestID is the length below which an id would be found by chance.
-const shortestID = 6
-
 // idIndex finds the subjects whose ids a text holds.
 type idIndex struct {
 	texts tokens.Index[*Subject]
@@ -23,7 +20,7 @@ func isDigit(b byte) bool { return '0' <= b && b <= '9' }
 func (x *idIndex) add(id string, subject *Subject) {
 	// An app may change the case of a mail address, or escape its @.
 	id, _, _ = strings.Cut(id, "@")
-	if len(id) < shortestID || x.known[id] {
+	if len(id) < tokens.ShortestID || x.known[id] {
 		return
 	}
 	if x.known == nil {
@@ -50,7 +47,7 @@ func (x *idIndex) find(texts ...[]byte) []*Subject {
 				to++
 			}
 			fraction := from > 1 && text[from-1] == '.' && isDigit(text[from-2])
-			if to-from >= shortestID && !fraction {
+			if to-from >= tokens.ShortestID && !fraction {
 				if subject := x.numbers[string(text[from:to])]; subject != nil {
 					if numbers[subject] == nil {
 						numbers[subject] = map[string]bool{}
