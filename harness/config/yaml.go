@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -14,6 +13,8 @@ import (
 	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
+
+	"github.com/hookgauge/hookgauge/internal/jsondata"
 )
 
 // The limits hold after aliases are followed.
@@ -221,7 +222,7 @@ func (n node) json() string {
 	members := make([]string, len(n.children))
 	for i, child := range n.children {
 		if members[i] = child.json(); n.kind == mapping {
-			members[i] = QuoteJSON(child.key) + ":" + members[i]
+			members[i] = jsondata.Quote(child.key) + ":" + members[i]
 		}
 	}
 	switch bare := strings.ToLower(n.text); {
@@ -234,17 +235,6 @@ func (n node) json() string {
 	case !n.isString && json.Valid([]byte(bare)):
 		return bare
 	default:
-		return QuoteJSON(n.text)
+		return jsondata.Quote(n.text)
 	}
-}
-
-// QuoteJSON writes text as a JSON string, escaping no more than JSON demands.
-func QuoteJSON(text string) string {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(text); err != nil {
-		panic(fmt.Sprintf("encoding a string: %v", err))
-	}
-	return strings.TrimSuffix(out.String(), "\n")
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/hookgauge/hookgauge/harness/config"
+	"github.com/hookgauge/hookgauge/internal/jsondata"
 )
 
 const (
@@ -59,7 +59,7 @@ func (c *checker) check(s *shape, value gjson.Result, at *place) (found []Violat
 		return violation(WrongType, at, "is %s; want %s", describe(value), s.name)
 	case s.form == intForm && (value.Num < math.MinInt32 || value.Num > math.MaxInt32):
 		return violation(WrongValue, at, "is %s, which does not fit the 32 bits of an Int", describe(value))
-	case s.form == enumForm && !slices.Contains(s.values, config.QuoteJSON(value.Str)):
+	case s.form == enumForm && !slices.Contains(s.values, jsondata.Quote(value.Str)):
 		return violation(WrongValue, at, "is %s, which is no value of %s", describe(value), strings.TrimSuffix(s.name, "!"))
 	case s.form == listForm:
 		for i, item := range value.ForEach {

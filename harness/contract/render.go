@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/hookgauge/hookgauge/harness/config"
+	"github.com/hookgauge/hookgauge/internal/jsondata"
 )
 
 // renderer writes one payload.
@@ -102,9 +103,9 @@ func (r *renderer) object(s *shape, sample gjson.Result, site string, change Cha
 			r.note(r.changes.at(here))
 		case open && !value.Exists() && !r.changes.touches(here):
 		case f.shape == nil:
-			members = append(members, config.QuoteJSON(f.key)+":"+config.QuoteJSON(typeName))
+			members = append(members, jsondata.Quote(f.key)+":"+jsondata.Quote(typeName))
 		default:
-			members = append(members, config.QuoteJSON(f.key)+":"+r.value(f.shape, value, here, f.key))
+			members = append(members, jsondata.Quote(f.key)+":"+r.value(f.shape, value, here, f.key))
 		}
 	}
 	for key, value := range sample.ForEach {

@@ -10,6 +10,7 @@ import (
 	"github.com/vektah/gqlparser/v2/ast"
 
 	"github.com/hookgauge/hookgauge/harness/config"
+	"github.com/hookgauge/hookgauge/internal/jsondata"
 )
 
 // compiler turns an operation's selection into shapes, as the GraphQL
@@ -109,7 +110,7 @@ func (c *compiler) compile(t *ast.Type, fields []selected, depth int) *shape {
 	case definition.Kind == ast.Enum:
 		s.form = enumForm
 		for _, value := range definition.EnumValues {
-			s.values = append(s.values, config.QuoteJSON(value.Name))
+			s.values = append(s.values, jsondata.Quote(value.Name))
 		}
 	case definition.Kind == ast.Scalar && definition.BuiltIn:
 		s.form = map[string]form{"String": stringForm, "ID": idForm, "Int": intForm, "Float": floatForm, "Boolean": booleanForm}[t.Name()]

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/hookgauge/hookgauge/harness/config"
+	"github.com/hookgauge/hookgauge/internal/jsondata"
 )
 
 type form int
@@ -102,6 +102,6 @@ func (p *place) String() string {
 	case plainKey().MatchString(p.key):
 		return p.parent.String() + "." + p.key
 	default:
-		return p.parent.String() + "[" + config.QuoteJSON(p.key) + "]"
+		return p.parent.String() + "[" + jsondata.Quote(p.key) + "]"
 	}
 }

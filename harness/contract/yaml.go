@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/hookgauge/hookgauge/harness/config"
+	"github.com/hookgauge/hookgauge/internal/jsondata"
 )
 
 // yamlAsJSON writes a YAML document as JSON that keeps its order and its line numbers, for errors to cite.
@@ -93,7 +94,7 @@ func (w *jsonWriter) members(node *yaml.Node, depth int) {
 		}
 		for pair := range slices.Chunk(node.Content, 2) {
 			if pair[0].Tag != "!!merge" && w.admit(pair[0], depth) {
-				w.WriteString(config.QuoteJSON(pair[0].Value) + ":")
+				w.WriteString(jsondata.Quote(pair[0].Value) + ":")
 				w.value(pair[1], depth+1)
 				w.WriteByte(',')
 			}
@@ -110,5 +111,5 @@ func (w *jsonWriter) scalar(node *yaml.Node) {
 			return
 		}
 	}
-	w.WriteString(config.QuoteJSON(node.Value))
+	w.WriteString(jsondata.Quote(node.Value))
 }

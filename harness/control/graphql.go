@@ -14,6 +14,7 @@ import (
 	"github.com/hookgauge/hookgauge/harness/config"
 	"github.com/hookgauge/hookgauge/harness/contract"
 	"github.com/hookgauge/hookgauge/harness/mask"
+	"github.com/hookgauge/hookgauge/internal/jsondata"
 )
 
 type graphQLKind struct {
@@ -71,7 +72,7 @@ func (k *graphQLKind) run(ctx context.Context, v Values) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	body := `{"query":` + config.QuoteJSON(query)
+	body := `{"query":` + jsondata.Quote(query)
 	if k.settings.Variables != "" {
 		variables, err := v.FillJSON(k.settings.Variables)
 		if err != nil {
@@ -102,7 +103,7 @@ func fillQuery(query config.Template, lookup func(name string) (string, error)) 
 			return token
 		}
 		if block, ok := strings.CutPrefix(token, `"""`); ok {
-			token = config.QuoteJSON(strings.ReplaceAll(strings.TrimSuffix(block, `"""`), `\"""`, `"""`))
+			token = jsondata.Quote(strings.ReplaceAll(strings.TrimSuffix(block, `"""`), `\"""`, `"""`))
 		} else if token[0] == '$' {
 			token = `"` + token + `"`
 		}

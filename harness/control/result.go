@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/hookgauge/hookgauge/harness/config"
+	"github.com/hookgauge/hookgauge/internal/jsondata"
 )
 
 // Result is what a control gave.
@@ -130,7 +131,7 @@ func (v Values) fillPath(path config.Template) (string, error) {
 	}
 	return v.fill(config.Template(text), func(text, before string) string {
 		if endsInsideQuotes(before) {
-			return insideQuotes(text)
+			return jsondata.Escape(text)
 		}
 		return gjson.Escape(text)
 	})

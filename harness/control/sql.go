@@ -14,6 +14,7 @@ import (
 	"github.com/hookgauge/hookgauge/harness/mask"
 
 	"github.com/hookgauge/hookgauge/harness/config"
+	"github.com/hookgauge/hookgauge/internal/jsondata"
 )
 
 type sqlKind struct {
@@ -170,9 +171,9 @@ func rowAsJSON(columns []string, cells []sql.NullString) string {
 	for i, cell := range cells {
 		value := "null"
 		if cell.Valid {
-			value = config.QuoteJSON(cell.String)
+			value = jsondata.Quote(cell.String)
 		}
-		members[i] = config.QuoteJSON(columns[i]) + ":" + value
+		members[i] = jsondata.Quote(columns[i]) + ":" + value
 	}
 	return "{" + strings.Join(members, ",") + "}"
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/hookgauge/hookgauge/harness/config"
+	"github.com/hookgauge/hookgauge/internal/jsondata"
 )
 
 // Values are what a run gives to controls and started targets, as ${HOOKGAUGE_*}.
@@ -159,11 +160,6 @@ func (v Values) FillJSON(document config.JSON) ([]byte, error) {
 func fillStrings(t config.Template, lookup func(name string) (string, error)) (string, error) {
 	return t.Expand(func(name, _ string) (string, error) {
 		text, err := lookup(name)
-		return insideQuotes(text), err
+		return jsondata.Escape(text), err
 	})
-}
-
-func insideQuotes(text string) string {
-	quoted := config.QuoteJSON(text)
-	return quoted[1 : len(quoted)-1]
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/sjson"
 
 	"github.com/hookgauge/hookgauge/harness/config"
+	"github.com/hookgauge/hookgauge/internal/jsondata"
 	"github.com/hookgauge/hookgauge/reference/provider"
 	"github.com/hookgauge/hookgauge/reference/signature"
 	"github.com/hookgauge/hookgauge/reports"
@@ -24,10 +25,9 @@ func (l Loader) adjust(steps []Step, own map[string]string, use config.FlowUse) 
 		if !known {
 			return nil, fmt.Errorf("the flow names no value %q; its values are: %s", name, strings.Join(slices.Sorted(maps.Keys(own)), ", "))
 		}
-		quoted := config.QuoteJSON(use.Values[name])
 		whole := regexp.MustCompile(`\b` + regexp.QuoteMeta(old) + `\b`)
 		for i := range steps {
-			steps[i].Sample = whole.ReplaceAllLiteral(steps[i].Sample, []byte(quoted[1:len(quoted)-1]))
+			steps[i].Sample = whole.ReplaceAllLiteral(steps[i].Sample, []byte(jsondata.Escape(use.Values[name])))
 		}
 	}
 	kept = slices.Collect(maps.Values(merged(own, use.Values)))
@@ -66,8 +66,7 @@ func fillEnvironment(value config.JSON) (string, error) {
 			return "${" + name + "}", nil
 		}
 		text, err := config.Getenv(name)
-		quoted := config.QuoteJSON(text)
-		return quoted[1 : len(quoted)-1], err
+		return jsondata.Escape(text), err
 	})
 }
 

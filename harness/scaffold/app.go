@@ -16,6 +16,7 @@ import (
 	"github.com/hookgauge/hookgauge/harness/receiver"
 	"github.com/hookgauge/hookgauge/harness/scene"
 	"github.com/hookgauge/hookgauge/harness/standin"
+	"github.com/hookgauge/hookgauge/internal/jsondata"
 	"github.com/hookgauge/hookgauge/reference/provider"
 )
 
@@ -267,7 +268,7 @@ func listed(r *receiver.Rehearsal) listedFlow {
 		if plainWord.MatchString(text) {
 			return text
 		}
-		return config.QuoteJSON(text)
+		return jsondata.Quote(text)
 	}
 	var entries []string
 	expected := r.Clean.Expectations()

@@ -22,6 +22,7 @@ import (
 	"github.com/hookgauge/hookgauge/harness/receiver"
 	"github.com/hookgauge/hookgauge/harness/scene"
 	"github.com/hookgauge/hookgauge/harness/wire"
+	"github.com/hookgauge/hookgauge/internal/jsondata"
 	"github.com/hookgauge/hookgauge/reference/provider"
 )
 
@@ -95,12 +96,12 @@ func render[T any](name string, data T) ([]byte, error) {
 	list := func(items []string) string {
 		quoted := make([]string, len(items))
 		for i, item := range items {
-			quoted[i] = config.QuoteJSON(item)
+			quoted[i] = jsondata.Quote(item)
 		}
 		return "[" + strings.Join(quoted, ", ") + "]"
 	}
 	var text bytes.Buffer
-	err := template.Must(template.New("").Funcs(template.FuncMap{"quote": config.QuoteJSON, "list": list}).ParseFS(templates, "*.tmpl")).ExecuteTemplate(&text, name, data)
+	err := template.Must(template.New("").Funcs(template.FuncMap{"quote": jsondata.Quote, "list": list}).ParseFS(templates, "*.tmpl")).ExecuteTemplate(&text, name, data)
 	return text.Bytes(), err
 }
 

@@ -1,5 +1,5 @@
-// Package jsondata builds JSON from the project's own embedded data. Its paths and values come from code or from
-// valid JSON, so it reports no errors for them.
+// Package jsondata builds JSON as text. Its paths and values come from code or from valid JSON, so it reports no
+// errors for them.
 package jsondata
 
 import (
@@ -45,6 +45,12 @@ func spellNulls(value gjson.Result) string {
 
 // Quote spells text as a JSON string.
 func Quote(text string) string { return string(signature.Quote(text)) }
+
+// Escape spells text for a place between the quotes of a JSON string.
+func Escape(text string) string {
+	quoted := Quote(text)
+	return quoted[1 : len(quoted)-1]
+}
 
 // Array joins JSON values.
 func Array(items []string) string { return "[" + strings.Join(items, ",") + "]" }

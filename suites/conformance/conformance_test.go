@@ -15,7 +15,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/hookgauge/hookgauge/fixtures/testkit"
-	"github.com/hookgauge/hookgauge/harness/config"
+	"github.com/hookgauge/hookgauge/internal/jsondata"
 	"github.com/hookgauge/hookgauge/reference/partner"
 	"github.com/hookgauge/hookgauge/reference/queue"
 	"github.com/hookgauge/hookgauge/reference/sender"
@@ -87,7 +87,7 @@ func TestTheReferenceSenderThroughItsFunctions(t *testing.T) {
 			return endpoint.ID, err
 		},
 		Emit: func(ctx context.Context, e conformance.Event) error {
-			data := fmt.Appendf(nil, `{"ref":%q,"note":%s}`, e.ID, config.QuoteJSON(e.Text))
+			data := fmt.Appendf(nil, `{"ref":%q,"note":%s}`, e.ID, jsondata.Quote(e.Text))
 			_, err := webhooks.Publish(ctx, sender.Event{Type: "order.paid", Endpoint: e.EndpointID, Data: data})
 			return err
 		},

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hookgauge/hookgauge/harness/config"
 	harness "github.com/hookgauge/hookgauge/harness/sender"
+	"github.com/hookgauge/hookgauge/internal/jsondata"
 	"github.com/hookgauge/hookgauge/reports"
 	"github.com/hookgauge/hookgauge/suites/check"
 	"github.com/hookgauge/hookgauge/suites/sender"
@@ -59,7 +60,7 @@ func (s Sender) plan(started *servers) check.Plan {
 	if s.Subscribe != nil {
 		controls.Subscribe = started.control("subscribe", func(r *http.Request) (string, error) {
 			id, err := s.Subscribe(r.FormValue(config.EndpointURL), r.FormValue(config.Secret))
-			return config.QuoteJSON(id), err
+			return jsondata.Quote(id), err
 		}, config.EndpointURL, config.Secret)
 	}
 	if s.Emit != nil {
