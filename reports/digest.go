@@ -101,7 +101,7 @@ func (d digest) Totals() string {
 		}
 	}
 	count := func(n int, state string) { add(n, fmt.Sprint(n, " ", state)) }
-	counted := func(n int, noun string) { add(n, plural(n, noun)) }
+	counted := func(n int, noun string) { add(n, Plural(n, noun)) }
 	count(size(d.Failures), "failed")
 	counted(len(d.Stale), "stale known failure")
 	counted(len(d.Errors), "error")
@@ -157,7 +157,7 @@ func scope(results []Result) string {
 	for _, group := range groupBy(results, Result.topic) {
 		topics = append(topics, group[0].topic())
 	}
-	return fmt.Sprintf("%s (%s)", plural(len(results), "check"), strings.Join(topics, ", "))
+	return fmt.Sprintf("%s (%s)", Plural(len(results), "check"), strings.Join(topics, ", "))
 }
 
 // detail is one labelled part of the account of a failure. Its lines are plain.

@@ -90,7 +90,7 @@ func (p page) Headline() string {
 	case p.Verdict == Passed && p.Partial:
 		return "The selected checks passed"
 	case p.Verdict == Passed && len(p.Known) > 0:
-		return "Passed, with " + plural(len(p.Known), "known failure")
+		return "Passed, with " + Plural(len(p.Known), "known failure")
 	case p.Verdict == Passed:
 		return "Passed"
 	case p.Verdict == Incomplete:
@@ -100,7 +100,7 @@ func (p page) Headline() string {
 	case len(p.Failures) == 0:
 		return "Failed"
 	}
-	return fmt.Sprintf("Failed: %s to fix", plural(len(p.Failures), "thing"))
+	return fmt.Sprintf("Failed: %s to fix", Plural(len(p.Failures), "thing"))
 }
 
 func cannotApply(r Result) bool { return r.Outcome == Skip && !r.applies() }

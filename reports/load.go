@@ -70,7 +70,7 @@ func (t *Traffic) facts() []fact {
 	if t == nil {
 		return nil
 	}
-	rate := fmt.Sprintf("%.0f/s over %s for %s", t.PerSecond, plural(t.Connections, "connection"), duration(t.Seconds))
+	rate := fmt.Sprintf("%.0f/s over %s for %s", t.PerSecond, Plural(t.Connections, "connection"), duration(t.Seconds))
 	if t.Rate > 0 {
 		rate += fmt.Sprintf(" (asked for %g/s)", t.Rate)
 	}
@@ -83,7 +83,7 @@ func (t *Traffic) facts() []fact {
 	}
 	l := t.Latency
 	facts := []fact{
-		{"sent", fmt.Sprintf("%s: %d new, %d duplicate, %d forged", plural(t.Requests, "request"), t.Events, t.Duplicates, t.Forgeries)},
+		{"sent", fmt.Sprintf("%s: %d new, %d duplicate, %d forged", Plural(t.Requests, "request"), t.Events, t.Duplicates, t.Forgeries)},
 		{"rate", rate},
 		{"answers", strings.Join(answers, ", ")},
 		{"latency", fmt.Sprintf("p50 %s, p90 %s, p99 %s, p99.9 %s, max %s; deadline %s",

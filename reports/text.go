@@ -73,7 +73,8 @@ func duration(seconds float64) string {
 	return d.Round(unit).String()
 }
 
-func plural(n int, noun string) string {
+// Plural counts a noun that takes an s.
+func Plural(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}
@@ -90,7 +91,7 @@ func (m Message) Lines() []string {
 		lines = append(append(lines, ""), plainLines(m.Body)...)
 	}
 	if m.Size > len(m.Body) {
-		lines = append(lines, fmt.Sprintf("(%s in all)", plural(m.Size, "byte")))
+		lines = append(lines, fmt.Sprintf("(%s in all)", Plural(m.Size, "byte")))
 	}
 	return lines
 }

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/hookgauge/hookgauge/reports"
 )
 
 // Finding is one way in which a play did not end as a clean one does.
@@ -47,26 +49,18 @@ func (c *Clean) rowFinding(at place, want, got int, sample *record) Finding {
 	f := Finding{Kind: at.kind, Table: at.table, Certain: c.standings[at] == business, Excess: got > want}
 	switch at.kind {
 	case Stored:
-		f.Text = fmt.Sprintf("%s has %s where a clean play has %d", at.table, Several(got, "row"), want)
+		f.Text = fmt.Sprintf("%s has %s where a clean play has %d", at.table, reports.Plural(got, "row"), want)
 		if f.Text += sample.brief(); !sample.hasAmount() || !f.Certain {
 			f.Ignore = at.table
 		}
 	case Mail:
-		f.Text = fmt.Sprintf("%s went out where a clean play sends %d (%s)", Several(got, "mail"), want, sample.cells[""])
+		f.Text = fmt.Sprintf("%s went out where a clean play sends %d (%s)", reports.Plural(got, "mail"), want, sample.cells[""])
 	case Call:
-		f.Text = fmt.Sprintf("the downstream took %s where a clean play makes %d (%s)", Several(got, "write"), want, sample.cells[""])
+		f.Text = fmt.Sprintf("the downstream took %s where a clean play makes %d (%s)", reports.Plural(got, "write"), want, sample.cells[""])
 	default:
 		f.Text = fmt.Sprintf("the %s control counts %d where a clean play has %d", at.table, got, want)
 	}
 	return f
-}
-
-// Several counts a noun that takes an s.
-func Several(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 // brief shows a few of the row's values, its amounts first.

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/hookgauge/hookgauge/reports"
 )
 
 // Measure is what a key of `expect` stands for.
@@ -67,7 +69,7 @@ func (m Measure) Holds(s Snapshot, want string) (found string, holds bool) {
 		}
 		found = strconv.FormatFloat(sum, 'g', 15, 64)
 	case len(rows) != 1:
-		return fmt.Sprintf("in %s, and not in one", Several(len(rows), "row")), false
+		return fmt.Sprintf("in %s, and not in one", reports.Plural(len(rows), "row")), false
 	default:
 		found = rows[0].Cells[m.Column]
 	}

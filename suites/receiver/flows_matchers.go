@@ -53,7 +53,7 @@ func PlayCleanly() check.Matcher[[]*receiver.Rehearsal] {
 		if worst := joined(findings); worst.Outcome != reports.Pass {
 			return worst
 		}
-		return check.Met("%s of %s played cleanly", outcome.Several(len(all), "flow"), outcome.Several(len(types), "event type"))
+		return check.Met("%s of %s played cleanly", reports.Plural(len(all), "flow"), reports.Plural(len(types), "event type"))
 	}
 }
 
@@ -117,7 +117,7 @@ func EndAsCleanly() check.Matcher[Plays] {
 		if worst := joined(findings); worst.Outcome != reports.Pass {
 			return worst
 		}
-		return check.Met("%s ended as clean ones do", outcome.Several(len(findings), "play"))
+		return check.Met("%s ended as clean ones do", reports.Plural(len(findings), "play"))
 	}
 }
 
