@@ -28,7 +28,7 @@ func ReadEnvFile(path string) (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	source := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
+	source := unixLines(text)
 	variables, err := godotenv.Unmarshal(source)
 	if _, unnamed := variables[""]; err != nil || unnamed {
 		// The library's error quotes the rest of the file, secrets and all.

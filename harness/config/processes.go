@@ -60,7 +60,7 @@ func readProcfile(at Origin, written string) (Processes, error) {
 		return nil, at.Errorf("wants named commands or the path of a Procfile: %w", err)
 	}
 	processes := Processes{}
-	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), "\n") {
+	for i, line := range strings.Split(unixLines(text), "\n") {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue
 		}

@@ -1,5 +1,12 @@
 package config
 
+import (
+	"maps"
+	"slices"
+
+	"github.com/hookgauge/hookgauge/reference/signature"
+)
+
 // Role is one of the sections of a file.
 type Role interface {
 	Shared() Shared
@@ -62,4 +69,12 @@ func (c *Client) Shared() Shared {
 		Retry: c.Policy.Retry, DeadLetters: c.Controls.DeadLetters, Redrive: c.Controls.Redrive, Advance: c.Controls.Advance,
 		Lifecycle: c.Controls.Lifecycle, AnyURL: firstURL("", c.Controls.Read, c.Controls.Write, c.Controls.FanOut),
 	}
+}
+
+// HeaderList puts configured headers in the order of their names, so that every run sends them alike.
+func HeaderList(configured map[string]string) (headers signature.Headers) {
+	for _, name := range slices.Sorted(maps.Keys(configured)) {
+		headers.Add(name, configured[name])
+	}
+	return headers
 }

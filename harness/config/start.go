@@ -5,9 +5,13 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"time"
 )
 
-const maxReplicas = 16
+const (
+	maxReplicas        = 16
+	defaultReadyWithin = 30 * time.Second
+)
 
 // Start says how to start a target: one of command, processes, wrangler, compose, image and build.
 type Start struct {
@@ -36,6 +40,9 @@ type Start struct {
 	// URL is the section's own, whose path is tried if the target does not answer on its root. A session sets it.
 	URL Template
 }
+
+// ReadyLimit is the longest wait for the target, or one of its services, to start.
+func (s *Start) ReadyLimit() time.Duration { return s.ReadyWithin.Or(defaultReadyWithin) }
 
 // InContainer reports whether the target itself runs in a container.
 func (s *Start) InContainer() bool { return s.Image != "" || s.Build != "" || s.Compose != "" }

@@ -5,12 +5,18 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"strings"
 
 	"github.com/hookgauge/hookgauge/internal/textfile"
 )
 
 // ReadText is [textfile.Read] with a limit in the configuration's unit.
 func ReadText(path string, limit Size) ([]byte, error) { return textfile.Read(path, int64(limit)) }
+
+// unixLines ends every line with LF, whatever system saved the text.
+func unixLines(text []byte) string {
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
+}
 
 // LineAt gives the line, counted from 1, of a byte offset.
 func LineAt(text []byte, offset int) int {

@@ -52,7 +52,7 @@ func parseYAML(path string, text []byte) (node, error) {
 		return node{}, Origin{File: path, Line: LineAt(text, at)}.Errorf("not UTF-8 text; save the file as UTF-8")
 	}
 	// The parser folds a last line wrongly unless it ends with a newline.
-	source := strings.TrimSuffix(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), "\n") + "\n"
+	source := strings.TrimSuffix(unixLines(text), "\n") + "\n"
 	tokens := lexer.Tokenize(source)
 	r := resolver{path: path, anchors: map[string]ast.Node{}}
 	if err := r.checkTokens(tokens); err != nil {

@@ -17,7 +17,6 @@ import (
 	"github.com/hookgauge/hookgauge/harness/config"
 	"github.com/hookgauge/hookgauge/harness/flow/builtin"
 	"github.com/hookgauge/hookgauge/reference/provider"
-	"github.com/hookgauge/hookgauge/reference/signature"
 )
 
 // The limits of a run's flows.
@@ -155,10 +154,7 @@ func merged[V any](first, second map[string]V) map[string]V {
 // readSteps gives a step for each event. Where one file holds several, `beside` goes with the first and `expect` with the last.
 func (l Loader) readSteps(from file, written *config.Flow) (steps []Step, origins []config.Origin, err error) {
 	for _, listed := range written.Steps {
-		var headers signature.Headers
-		for _, name := range slices.Sorted(maps.Keys(listed.Headers)) {
-			headers.Set(name, listed.Headers[name])
-		}
+		headers := config.HeaderList(listed.Headers)
 		var events []capture.Event
 		saved, err := from.read(listed.Event)
 		if err == nil {

@@ -3,14 +3,11 @@ package receiver
 import (
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/hookgauge/hookgauge/harness/config"
 	"github.com/hookgauge/hookgauge/harness/control"
 	"github.com/hookgauge/hookgauge/harness/wire"
 	"github.com/hookgauge/hookgauge/reference/provider"
-	"github.com/hookgauge/hookgauge/reference/signature"
 )
 
 // prepare does everything that needs no answer from the target.
@@ -49,22 +46,12 @@ func (r *Run) prepare() (err error) {
 	}
 	r.redirectProviderAPI()
 	r.serveDownstream()
-	if err := r.serveKeys(); err != nil {
-		return err
-	}
-	return nil
-}
-
-func configuredHeaders(cfg *config.Receiver) (headers signature.Headers) {
-	for _, name := range slices.Sorted(maps.Keys(cfg.Headers)) {
-		headers.Add(name, cfg.Headers[name])
-	}
-	return headers
+	return r.serveKeys()
 }
 
 // connect makes a client for each replica.
 func (r *Run) connect() error {
-	headers := configuredHeaders(&r.Config)
+	headers := config.HeaderList(r.Config.Headers)
 	// An event's type belongs to the samples: handshakes and some checks send other types.
 	possible := []*provider.Provider{r.Provider}
 	if r.Config.Provider == "" && len(headers) > 0 {

@@ -43,7 +43,7 @@ func (s Sample) New() *provider.Event { return s.About(s.NewObjectID()) }
 
 // readSamples reads `event` and `flows`. Until the baseline is chosen, a flow's first event stands in for `event`.
 func (s *FakeProvider) readSamples(cfg *config.Receiver, tag string) (err error) {
-	p, kind := s.Provider, configuredHeaders(cfg).Get(s.Provider.Event.Type.Header)
+	p, kind := s.Provider, config.HeaderList(cfg.Headers).Get(s.Provider.Event.Type.Header)
 	if s.Flows, err = (flow.Loader{Provider: p, Config: cfg, Tag: tag}).Load(); err != nil {
 		return err
 	}

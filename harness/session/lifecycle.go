@@ -4,14 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"net/url"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/hookgauge/hookgauge/harness/config"
 	"github.com/hookgauge/hookgauge/harness/control"
 	"github.com/hookgauge/hookgauge/harness/target"
 	"github.com/hookgauge/hookgauge/harness/wire"
@@ -75,12 +74,8 @@ func (s *Session) findDoor() *wire.Client {
 	if parsed, err := url.Parse(address); err == nil && shared.URL == "" {
 		address = (&url.URL{Scheme: parsed.Scheme, User: parsed.User, Host: parsed.Host}).String()
 	}
-	var headers signature.Headers
-	for _, name := range slices.Sorted(maps.Keys(shared.Headers)) {
-		headers.Add(name, shared.Headers[name])
-	}
 	tls, _ := shared.TLS.TLSConfig() // the controls were prepared with it
-	door, _ := wire.NewClient(address, tls, headers)
+	door, _ := wire.NewClient(address, tls, config.HeaderList(shared.Headers))
 	return door
 }
 

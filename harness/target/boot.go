@@ -33,7 +33,7 @@ func (t *Target) StillBooting(ctx context.Context, status int) bool {
 	case t.settings.Ready != "", status != http.StatusNotFound && status < http.StatusInternalServerError, !t.Alive():
 		return false
 	case unavailable(status):
-		limit = t.settings.ReadyWithin.Or(DefaultReadyWithin)
+		limit = t.settings.ReadyLimit()
 	}
 	t.boot.mu.Lock()
 	since := time.Since(t.boot.answered)

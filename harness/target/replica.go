@@ -40,7 +40,7 @@ func (t *Target) KillProcess(name string) error {
 
 // Revive starts the processes that are not running, and waits until the target is ready.
 func (t *Target) Revive(ctx context.Context) error {
-	limit := t.settings.ReadyWithin.Or(DefaultReadyWithin)
+	limit := t.settings.ReadyLimit()
 	status, _ := t.probe(t.replicas[0], true).send(ctx)
 	err := t.launchAll(ctx, t.values, limit)
 	if err == nil && status == 0 {
@@ -123,7 +123,7 @@ func (t *Target) release(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	limit := t.settings.ReadyWithin.Or(DefaultReadyWithin)
+	limit := t.settings.ReadyLimit()
 	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	if Poll(limited, func() bool { return !running(life) }) != nil {

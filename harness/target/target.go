@@ -20,12 +20,8 @@ import (
 	"github.com/hookgauge/hookgauge/harness/process"
 )
 
-const (
-	// DefaultReadyWithin is the longest wait for a target or a service to start.
-	DefaultReadyWithin = 30 * time.Second
-	// LogLimit is how many bytes of a service's or a build's log are kept.
-	LogLimit = 16 << 10
-)
+// LogLimit is how many bytes of a service's or a build's log are kept.
+const LogLimit = 16 << 10
 
 // Instance is one life of a replica: a process group or a container.
 type Instance interface {
@@ -96,7 +92,7 @@ func (t *Target) start(ctx context.Context) (err error) {
 		return err
 	}
 	began := time.Now()
-	err = t.launchAll(ctx, t.values, t.settings.ReadyWithin.Or(DefaultReadyWithin))
+	err = t.launchAll(ctx, t.values, t.settings.ReadyLimit())
 	t.startup, t.boot.answered = time.Since(began), time.Now()
 	return err
 }
@@ -156,7 +152,7 @@ func (t *Target) Wait(ctx context.Context) error {
 
 // Restart kills what still runs and starts every replica again, on the same port and data.
 func (t *Target) Restart(ctx context.Context) error {
-	return t.restart(ctx, t.values, t.settings.ReadyWithin.Or(DefaultReadyWithin))
+	return t.restart(ctx, t.values, t.settings.ReadyLimit())
 }
 
 // RestartWith is Restart with other values, such as an empty secret, for this
@@ -165,7 +161,7 @@ func (t *Target) Restart(ctx context.Context) error {
 func (t *Target) RestartWith(ctx context.Context, change func(*control.Values)) error {
 	values := t.values
 	change(&values)
-	return t.restart(ctx, values, min(2*time.Second+3*t.startup, t.settings.ReadyWithin.Or(DefaultReadyWithin)))
+	return t.restart(ctx, values, min(2*time.Second+3*t.startup, t.settings.ReadyLimit()))
 }
 
 func (t *Target) restart(ctx context.Context, values control.Values, limit time.Duration) error {

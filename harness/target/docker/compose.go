@@ -106,7 +106,7 @@ func (p *project) Prepare(ctx context.Context, settings *config.Start, values co
 		return nil, err
 	}
 	// Compose waits for a health check where the file has one. A port that never opens may be one that the app does not use.
-	limited, cancel := context.WithTimeout(ctx, settings.ReadyWithin.Or(target.DefaultReadyWithin))
+	limited, cancel := context.WithTimeout(ctx, settings.ReadyLimit())
 	defer cancel()
 	for _, name := range first {
 		s := p.services[name]

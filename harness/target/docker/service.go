@@ -48,7 +48,7 @@ func (d *containers) startServices(ctx context.Context, settings *config.Start, 
 		if s.outside != "" {
 			addresses[name] = s.outside
 		}
-		all.Go(func() error { return s.awaitReady(ctx, name, settings.ReadyWithin.Or(target.DefaultReadyWithin)) })
+		all.Go(func() error { return s.awaitReady(ctx, name, settings.ReadyLimit()) })
 	}
 	return addresses, all.Wait()
 }
