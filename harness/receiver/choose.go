@@ -72,12 +72,9 @@ func (s *Scenario) chooseBaseline() {
 func (s *Scenario) sendAlone(samples []Sample) []*attempt {
 	const lanes = 4
 	tried := make([]*attempt, len(samples))
-	var next atomic.Int32
-	s.Parallel(lanes, func(int) {
-		for i := int(next.Add(1)) - 1; i < len(samples); i = int(next.Add(1)) - 1 {
-			if event := s.Prepare(s.Track(samples[i].New())); s.Deliver(event, Variant{disturbed: true}).Accepted() {
-				tried[i] = &attempt{Sample: samples[i], event: event}
-			}
+	s.InLanes(lanes, len(samples), func(i int) {
+		if event := s.Prepare(s.Track(samples[i].New())); s.Deliver(event, Variant{disturbed: true}).Accepted() {
+			tried[i] = &attempt{Sample: samples[i], event: event}
 		}
 	})
 	return slices.DeleteFunc(tried, func(a *attempt) bool { return a == nil })

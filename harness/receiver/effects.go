@@ -32,6 +32,9 @@ type Account struct {
 	Effect     Tally
 }
 
+// Last is the event's latest delivery.
+func (a Account) Last() Delivery { return a.Deliveries[len(a.Deliveries)-1] }
+
 // Account closes the event's story.
 func (e *Event) Account(what string, effect Tally) Account {
 	return Account{what, e.Deliveries(), effect}
@@ -100,18 +103,13 @@ func (s *Scenario) Await(event *Event, extra time.Duration) Tally {
 // AwaitAll is Await for many events, which share one wait.
 func (s *Scenario) AwaitAll(what string, events []*Event, extra time.Duration) []Account {
 	accounts := make([]Account, len(events))
-	each := func(act func(i int)) {
-		const lanes = 4
-		s.Parallel(lanes, func(lane int) {
-			for i := lane; i < len(events); i += lanes {
-				act(i)
-			}
-		})
-	}
-	each(func(i int) { accounts[i] = events[i].Account(what, s.Watch(events[i], s.Policy.EffectWithin+extra)) })
+	const lanes = 4
+	s.InLanes(lanes, len(events), func(i int) {
+		accounts[i] = events[i].Account(what, s.Watch(events[i], s.Policy.EffectWithin+extra))
+	})
 	if slices.ContainsFunc(accounts, func(account Account) bool { return account.Effect.missing() }) {
 		s.Settle()
-		each(func(i int) { accounts[i].Effect = s.lookAgain(events[i], accounts[i].Effect) })
+		s.InLanes(lanes, len(events), func(i int) { accounts[i].Effect = s.lookAgain(events[i], accounts[i].Effect) })
 	}
 	return accounts
 }

@@ -63,7 +63,7 @@ func (s *Scenario) Disturb(study *Study, trials []step.Trial) []Disturbed {
 		c.over.Store(true)
 		s.traffic.provoked.Store(false)
 	})
-	inLanes(s, 6, len(trials), func(i int) { c.all[i] = c.prepare(trials[i]) })
+	s.InLanes(6, len(trials), func(i int) { c.all[i] = c.prepare(trials[i]) })
 	of := func(ways ...step.Way) (indexes []int) {
 		for i, trial := range trials {
 			if slices.Contains(ways, trial.Way) {
@@ -85,7 +85,7 @@ func (s *Scenario) Disturb(study *Study, trials []step.Trial) []Disturbed {
 			c.try(i)
 		}
 	}
-	inLanes(s, 2, len(together), func(n int) { c.try(together[n]) })
+	s.InLanes(2, len(together), func(n int) { c.try(together[n]) })
 	for _, i := range of(step.LosingAnswer) {
 		c.try(i)
 	}
@@ -96,15 +96,6 @@ func (s *Scenario) Disturb(study *Study, trials []step.Trial) []Disturbed {
 		c.try(i)
 	}
 	return c.conclude()
-}
-
-func inLanes(s *Scenario, lanes, count int, act func(i int)) {
-	var next atomic.Int64
-	s.Parallel(min(lanes, count), func(int) {
-		for i := int(next.Add(1)) - 1; i < count; i = int(next.Add(1)) - 1 {
-			act(i)
-		}
-	})
 }
 
 // prepare begins a play, and takes it up to the event that is to be disturbed.

@@ -138,7 +138,7 @@ func (c *campaign) conclude() []Disturbed {
 	c.awaitReruns()
 	c.Settle()
 	ended := make([]Disturbed, len(c.all))
-	inLanes(c.Scenario, 4, len(ended), func(i int) {
+	c.InLanes(4, len(ended), func(i int) {
 		a := c.all[i]
 		if a.Fired {
 			a.Deliveries, a.Differences, a.Waited = a.event.Deliveries(), c.differences(a), time.Since(a.since)

@@ -146,7 +146,7 @@ func (t *traffic) restarted() {
 
 // notePassing counts a failure that did not come again when the request was repeated.
 func (t *traffic) notePassing(failure Delivery) {
-	if !failure.Connected || failure.Busy() || t.provoked.Load() {
+	if failure.Unheard() || t.provoked.Load() {
 		return
 	}
 	what := failure.String()

@@ -34,7 +34,7 @@ func (s *Scenario) trial(event *Event, variant Variant) (trial Trial) {
 	var failures []Delivery
 	for {
 		delivery := s.repeat(func() Delivery { return s.Attempt(event, variant) }, func(so effort) bool {
-			return (so.last.Busy() || !so.last.Connected) && s.turnedAway(so)
+			return so.last.Unheard() && s.turnedAway(so)
 		})
 		if trial = (Trial{Delivery: delivery, event: event, variant: variant}); !trial.Crashed() && !trial.Busy() {
 			for _, failure := range failures {
@@ -50,7 +50,7 @@ func (s *Scenario) trial(event *Event, variant Variant) (trial Trial) {
 			tries = tries/2 + 1 // each costs a wait
 		}
 		if failures = append(failures, delivery); len(failures) >= tries {
-			trial.Unproven = slices.ContainsFunc(failures, func(failure Delivery) bool { return failure.Busy() || !failure.Connected })
+			trial.Unproven = slices.ContainsFunc(failures, Delivery.Unheard)
 			return trial
 		}
 		if event = s.variantEvent(variant); trial.TimedOut() && len(failures) == 1 {

@@ -102,6 +102,16 @@ func (s *Scene) Parallel(n int, act func(i int)) {
 	s.Follow(gravest(stops))
 }
 
+// InLanes is Parallel with at most so many calls under way at once, which begin in order.
+func (s *Scene) InLanes(lanes, n int, act func(i int)) {
+	var next atomic.Int64
+	s.Parallel(min(lanes, n), func(int) {
+		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+			act(i)
+		}
+	})
+}
+
 func (s *Scene) finish() []reports.Step {
 	s.mu.Lock()
 	cleanups := s.cleanups

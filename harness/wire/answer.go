@@ -45,6 +45,9 @@ func (a Answer) Busy() bool {
 	return a.Status == http.StatusTooManyRequests || a.Status >= http.StatusBadGateway && a.Status <= http.StatusGatewayTimeout
 }
 
+// Unheard reports that the request may never have reached the app: no connection stood, or the answer is Busy.
+func (a Answer) Unheard() bool { return !a.Connected || a.Busy() }
+
 // Crashed reports a 5xx, or no answer at all.
 func (a Answer) Crashed() bool { return a.Status == 0 || a.Status >= http.StatusInternalServerError }
 

@@ -68,19 +68,24 @@ func acknowledgement(c *checks) {
 	})
 }
 
-func outrunWorkers(s *receiver.Scenario) []receiver.Account {
-	const longestHold = 700 * time.Millisecond
-	size := s.FloodSize(200)
-	events, holds := make([]*receiver.Event, size), make([]*receiver.Held, size)
-	s.Parallel(size, func(i int) {
+// heldEvents makes events whose first call the downstream keeps waiting, until they are released.
+func heldEvents(s *receiver.Scenario, count int) (events []*receiver.Event, release func()) {
+	events, holds := make([]*receiver.Event, count), make([]*receiver.Held, count)
+	s.Parallel(count, func(i int) {
 		events[i] = s.NewEvent()
 		holds[i] = s.Hold(events[i])
 	})
-	release := func() {
+	return events, func() {
 		for _, held := range holds {
 			held.Release()
 		}
 	}
+}
+
+func outrunWorkers(s *receiver.Scenario) []receiver.Account {
+	const longestHold = 700 * time.Millisecond
+	size := s.FloodSize(200)
+	events, release := heldEvents(s, size)
 	// A receiver that works before it answers cannot finish until the downstream does.
 	timer := time.AfterFunc(longestHold, release)
 	defer timer.Stop()

@@ -152,7 +152,7 @@ func BeHandled() check.Matcher[presented] {
 // handled blames the target only where the harness's own made-up values cannot be the cause.
 func handled(payload contract.Payload, event receiver.Trial) check.Finding {
 	switch {
-	case event.Accepted(), event.Busy(), !event.Connected:
+	case event.Accepted(), event.Unheard():
 		return accepted(event)
 	case payload.Entry != nil && payload.Changes == "" && payload.MadeUp:
 		return check.Tolerated("%s to %s, which was made up; add a real one to `event`, so that this type is judged", event.Answer, event.What)

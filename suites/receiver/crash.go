@@ -189,7 +189,7 @@ func acknowledgeQuickly(s *receiver.Scenario, quick *receiver.Event, held *recei
 func OutlastAnOutage() check.Matcher[receiver.Account] {
 	return func(event receiver.Account) check.Finding {
 		finding := notLost(event)
-		if last := event.Deliveries[len(event.Deliveries)-1]; finding.Outcome == reports.Fail && last.Final {
+		if last := event.Last(); finding.Outcome == reports.Fail && last.Final {
 			finding.Outcome = reports.Warn
 			return finding.FixedBy("This provider does not resend, so fetch what was missed from its API after an outage.")
 		}

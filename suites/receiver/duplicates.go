@@ -158,10 +158,10 @@ func racingCopies(c *checks) {
 // cannot tell it from a replay, so a 4xx only warns.
 func EndAcknowledged(identicalRetry bool) check.Matcher[receiver.Account] {
 	return func(event receiver.Account) check.Finding {
-		switch last := event.Deliveries[len(event.Deliveries)-1]; {
+		switch last := event.Last(); {
 		case last.Accepted():
 			return check.Met("%s", story(event))
-		case last.Busy(), !last.Connected:
+		case last.Unheard():
 			return undecided(last)
 		case identicalRetry && last.Status/100 == 4:
 			return showingLast(event, check.Tolerated("%s; want 2xx", story(event)))

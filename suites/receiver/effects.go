@@ -28,7 +28,7 @@ func HaveOneEffect() check.Matcher[receiver.Account] {
 }
 
 func notLost(event receiver.Account) check.Finding {
-	effect, last := event.Effect, event.Deliveries[len(event.Deliveries)-1]
+	effect, last := event.Effect, event.Last()
 	acked := slices.ContainsFunc(event.Deliveries, receiver.Delivery.Accepted)
 	var finding check.Finding
 	switch {
@@ -70,7 +70,7 @@ const (
 func HaveNoSecondEffect() check.Matcher[receiver.Account] {
 	return func(event receiver.Account) check.Finding {
 		finding := HaveOneEffect()(event)
-		if last := event.Deliveries[len(event.Deliveries)-1]; finding.Outcome == reports.Pass && (last.Busy() || !last.Connected) {
+		if last := event.Last(); finding.Outcome == reports.Pass && last.Unheard() {
 			return undecided(last)
 		}
 		return finding
@@ -78,7 +78,7 @@ func HaveNoSecondEffect() check.Matcher[receiver.Account] {
 }
 
 func showingLast(event receiver.Account, finding check.Finding) check.Finding {
-	return finding.Showing(event.Deliveries[len(event.Deliveries)-1].Exchange())
+	return finding.Showing(event.Last().Exchange())
 }
 
 // story reads like "an event of 150 kB got 500, then 200".

@@ -24,7 +24,7 @@ func forgeries(c *checks) {
 	c.suite.Describe("the genuine event, after a forgery with its id,", func() {
 		preempted := record(c, scene.SideBySide, func(s *receiver.Scenario) receiver.Account {
 			event := s.NewEvent()
-			if forged := s.Deliver(event, s.WrongKey()); forged.Busy() || !forged.Connected {
+			if forged := s.Deliver(event, s.WrongKey()); forged.Unheard() {
 				s.GiveUp("%s to the forgery, which decides nothing", forged.Answer)
 			}
 			s.Insist(event, receiver.Variant{}, 0)
@@ -141,7 +141,7 @@ func absentSignatures(c *checks) {
 // RevealNothingOf holds if no answer holds the secret, or the signature that its request should have had.
 func RevealNothingOf(fake *receiver.FakeProvider) check.Matcher[[]receiver.Trial] {
 	return eachTrial(func(forgery receiver.Trial) check.Finding {
-		if forgery.Busy() || !forgery.Connected || forgery.Unproven {
+		if forgery.Unheard() || forgery.Unproven {
 			return undecided(forgery.Delivery)
 		}
 		said := strings.ToLower(fmt.Sprint(forgery.Header) + string(forgery.Body))

@@ -96,7 +96,7 @@ func BeAnswered() check.Matcher[[]greeting] {
 			switch {
 			case g.problem == nil:
 				return check.Met("%s to %s", g.Answer, g.What)
-			case g.Busy(), !g.Connected:
+			case g.Unheard():
 				return undecided(g.Delivery)
 			case !g.Optional:
 				return check.Unmet("to %s, it %v", g.What, g.problem).Showing(g.Exchange()).ToConfirm()
@@ -115,7 +115,7 @@ func BeIgnored() check.Matcher[[]greeting] {
 		switch {
 		case g.problem == nil:
 			return check.Unmet("completed %s; want 4xx", g.What).Showing(g.Exchange())
-		case g.Busy(), !g.Connected, g.TimedOut():
+		case g.Unheard(), g.TimedOut():
 			return undecided(g.Delivery)
 		default:
 			return check.Met("%s to %s", g.Answer, g.What)

@@ -122,11 +122,7 @@ func sendAmongDawdlers(s *receiver.Scenario) receiver.Delivery {
 func crowdTheDownstream(s *receiver.Scenario) judge.Crowd {
 	const wanted, patience = 300, 2 * time.Second
 	size := s.FloodSize(wanted)
-	events, holds := make([]*receiver.Event, size), make([]*receiver.Held, size)
-	s.Parallel(size, func(i int) {
-		events[i] = s.NewEvent()
-		holds[i] = s.Hold(events[i])
-	})
+	events, release := heldEvents(s, size)
 	for _, event := range events {
 		s.Go(func() { s.Attempt(event, receiver.Variant{Unpaced: true}) })
 	}
@@ -149,9 +145,7 @@ func crowdTheDownstream(s *receiver.Scenario) judge.Crowd {
 		}
 	}
 	acked := slices.DeleteFunc(slices.Clone(events), func(event *receiver.Event) bool { return !event.Acked() })
-	for _, held := range holds {
-		held.Release()
-	}
+	release()
 	if crowd.Backlog = len(acked); crowd.Backlog == 0 {
 		s.Skip("the target works before it answers, so it has no backlog")
 	}

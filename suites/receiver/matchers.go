@@ -24,7 +24,7 @@ func refused(forgery receiver.Trial) check.Finding {
 		return check.Met("%s to %s, but did not act on it", forgery.Answer, forgery.What)
 	case forgery.Accepted() && !forgery.Unsettled:
 		return check.Unmet("%s to %s; want 4xx (an `effects` control clears a target that acks and drops)", forgery.Answer, forgery.What)
-	case forgery.Busy(), !forgery.Connected, forgery.Unproven:
+	case forgery.Unheard(), forgery.Unproven:
 		return undecided(forgery.Delivery)
 	case forgery.TimedOut() && forgery.Status == 0:
 		return check.Undecided("%s to %s on every try, which is no refusal; answer 400 or 401, or let an `effects` control show that it does nothing", forgery.Answer, forgery.What)
@@ -46,7 +46,7 @@ func accepted(event receiver.Trial) check.Finding {
 	switch {
 	case event.Blocked:
 		return check.Inapplicable("%s needs a field of its own, and the target refuses any unknown field", event.What)
-	case event.Busy(), !event.Connected, event.Unproven && (event.Failed() || event.TimedOut()):
+	case event.Unheard(), event.Unproven && (event.Failed() || event.TimedOut()):
 		return undecided(event.Delivery)
 	case !event.Accepted():
 		return check.Unmet("%s to %s; want 2xx", event.Answer, event.What).ToConfirm()
@@ -65,7 +65,7 @@ func BeSurvived() check.Matcher[[]receiver.Trial] { return eachTrial(survived) }
 func survived(request receiver.Trial) check.Finding {
 	after := request.Canary
 	switch {
-	case request.Busy(), !request.Connected, request.Unproven && (request.Failed() || request.TimedOut()):
+	case request.Unheard(), request.Unproven && (request.Failed() || request.TimedOut()):
 		return undecided(request.Delivery)
 	case request.Crashed():
 		crashed := check.Unmet("%s to %s; want no 5xx and no crash", request.Answer, request.What)

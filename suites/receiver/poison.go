@@ -257,7 +257,7 @@ func BeRevivedByAResend() check.Matcher[poisoning] {
 			return check.Inapplicable("there was no dead letter to resend")
 		}
 		// A later event has come through, so a second round of the schedule would add nothing.
-		if last := seen.resent.Deliveries[len(seen.resent.Deliveries)-1]; seen.resent.Effect.Count == 0 && last.Answered() {
+		if last := seen.resent.Last(); seen.resent.Effect.Count == 0 && last.Answered() {
 			return check.Unmet("%s to the resend of an event that is among the dead letters, and did nothing", last.Answer).Showing(last.Exchange())
 		}
 		return HaveOneEffect()(*seen.resent)

@@ -3,7 +3,6 @@ package receiver
 
 import (
 	"context"
-	"time"
 
 	"github.com/hookgauge/hookgauge/harness/config"
 	"github.com/hookgauge/hookgauge/harness/receiver"
@@ -72,7 +71,7 @@ func (c *checks) sendMalformed(variants ...receiver.Variant) trials {
 
 // malformedStage keeps a crash from upsetting other scenarios, unless taking turns would take too long.
 func (c *checks) malformedStage() scene.Stage {
-	if c.Baseline.Answer.Elapsed > 150*time.Millisecond {
+	if c.SlowToAnswer() {
 		return scene.Afterwards
 	}
 	return scene.Alone

@@ -148,7 +148,7 @@ func NotWorkAgain() check.Matcher[replayed] {
 		switch {
 		case replay.Effect.Count > replay.Effect.Once:
 			return check.Unmet("%s to %s, and did the event's work again", replay.Answer, replay.What).Showing(replay.Exchange())
-		case replay.Busy(), !replay.Connected:
+		case replay.Unheard():
 			return undecided(replay.Delivery)
 		default:
 			return check.Met("%s to %s, and did nothing more", replay.Answer, replay.What)
