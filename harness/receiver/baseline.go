@@ -86,18 +86,13 @@ func (s *Scenario) sendBaseline() {
 // adaptSample looks for a form of the sample that the target takes, where the refusal is no reason to end
 // the run, and keeps the one that it finds.
 func (s *Scenario) adaptSample() bool {
-	sample := &s.Samples[0]
-	original := sample.Edit
+	sample := s.Samples[0]
 	adopt := func(edit func(*provider.Event)) bool {
-		s.everyEvent = edit
-		sample.Edit = edit
-		if original != nil {
-			sample.Edit = func(event *provider.Event) { original(event); edit(event) }
-		}
+		s.Samples[0], s.everyEvent = sample.edited(edit), edit
 		if s.Deliver(s.NewEvent(), Variant{}).Accepted() {
 			return true
 		}
-		sample.Edit, s.everyEvent = original, nil
+		s.Samples[0], s.everyEvent = sample, nil
 		return false
 	}
 	if sample.Name != "" {

@@ -49,9 +49,7 @@ func Explore(ctx context.Context, cfg config.Receiver, settings scene.Settings, 
 		}
 		r.calibrate(own)
 		found.Provider, found.APIVersion = r.Provider.Name, r.Config.APIVersion
-		rehearsals := make([]*Rehearsal, len(r.Flows))
-		s.Parallel(len(rehearsals), func(i int) { rehearsals[i] = s.Rehearse(r.Flows[i]) })
-		found.Rehearsals = rehearsals
+		found.Rehearsals = s.rehearseAll(r.Flows)
 	}
 	err = r.Open(session.Startup{Prepare: r.prepare, Connect: connect, Calibrate: calibrate})
 	return found, err

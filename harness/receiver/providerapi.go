@@ -115,14 +115,7 @@ func (s *Scenario) chooseVersionAndBaseline() {
 }
 
 func withVersion(sample Sample, field provider.Field, version string) Sample {
-	edit := sample.Edit
-	sample.Edit = func(event *provider.Event) {
-		if edit != nil {
-			edit(event)
-		}
-		event.Set(field, version)
-	}
-	return sample
+	return sample.edited(func(event *provider.Event) { event.Set(field, version) })
 }
 
 // useVersion reads the built-in flows again.

@@ -1,16 +1,9 @@
 package receiver
 
 import (
-	"cmp"
-	"fmt"
-	"maps"
-	"path/filepath"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
-	"github.com/hookgauge/hookgauge/harness/config"
 	"github.com/hookgauge/hookgauge/harness/flow"
 	"github.com/hookgauge/hookgauge/harness/outcome"
 	"github.com/hookgauge/hookgauge/harness/scene"
@@ -35,6 +28,9 @@ type Rehearsal struct {
 func (r *Rehearsal) Sound() bool {
 	return r.Refused == nil && len(r.Failed) == 0 && !outcome.Certain(r.Clean.Unsteady)
 }
+
+// Disturbable reports whether the flow is Sound, and has an effect that a disturbance could lose or double.
+func (r *Rehearsal) Disturbable() bool { return r.Sound() && len(r.Effectful()) > 0 }
 
 // Reached is how many steps were delivered.
 func (r *Rehearsal) Reached() int {
@@ -86,6 +82,13 @@ func (s *Scenario) Rehearse(f *flow.Flow) *Rehearsal {
 	return once(s, &s.rehearsals, f, func(s *Scenario) *Rehearsal { return s.RehearseAgain(f) })
 }
 
+// rehearseAll rehearses the flows side by side.
+func (s *Scenario) rehearseAll(flows []*flow.Flow) []*Rehearsal {
+	all := make([]*Rehearsal, len(flows))
+	s.Parallel(len(flows), func(i int) { all[i] = s.Rehearse(flows[i]) })
+	return all
+}
+
 // cleanPlay is one play in the true order, with a snapshot from before it and after each step.
 type cleanPlay struct {
 	*Play
@@ -97,7 +100,7 @@ type cleanPlay struct {
 // RehearseAgain plays the flow cleanly, twice.
 func (s *Scenario) RehearseAgain(f *flow.Flow) *Rehearsal {
 	var both [2]*cleanPlay
-	s.Parallel(len(both), func(i int) { both[i] = s.playCleanly(s.NewPlay(f, false, nil), len(f.Steps)) })
+	s.Parallel(len(both), func(i int) { both[i] = s.playInOrder(s.NewPlay(f, false, nil), len(f.Steps), 0) })
 	r := &Rehearsal{Flow: f, Failed: map[int]string{}, Unmet: map[int]string{}, Sees: s.SeesEffects()}
 	steps := make([]outcome.Step, len(f.Steps))
 	for i, step := range f.Steps {
@@ -133,10 +136,6 @@ func (s *Scenario) RehearseAgain(f *flow.Flow) *Rehearsal {
 	}
 	s.coverage.noteEffects(r)
 	return r
-}
-
-func (s *Scenario) playCleanly(p *Play, steps int) *cleanPlay {
-	return s.playInOrder(p, steps, 0)
 }
 
 // playSlowly repeats a play with a pause after each step. If the first has ended otherwise, that is kept.
@@ -188,69 +187,4 @@ func (s *Scenario) playInOrder(p *Play, steps int, pause time.Duration) *cleanPl
 		}
 	}
 	return play
-}
-
-func (s *Scenario) checkExpectations(r *Rehearsal, play *cleanPlay) {
-	for step, now := range s.own(play.after[1:]...) {
-		unmet := s.unmet(r.Flow.Steps[step].Expect, now)
-		if unmet == "" && step == len(r.Flow.Steps)-1 {
-			unmet = s.unmet(r.Flow.Expect, now)
-		}
-		if unmet != "" {
-			r.Unmet[step] = unmet
-		}
-	}
-}
-
-// unmet describes the expectations that do not hold, or is empty.
-func (s *Scenario) unmet(expect map[string]config.Expected, now outcome.Snapshot) string {
-	var unmet []string
-	for _, key := range slices.Sorted(maps.Keys(expect)) {
-		want := expect[key]
-		if found, holds := s.measure(key, want).Holds(now, want.Is); !holds {
-			unmet = append(unmet, fmt.Sprintf("%s is %s, and %s:%d expects %s", key, found, filepath.Base(want.Origin.File), want.Origin.Line, cmp.Or(want.Is, "null")))
-		}
-	}
-	return strings.Join(unmet, "; ")
-}
-
-// measure ends the scenario if the key means nothing in this run.
-func (s *Scenario) measure(key string, want config.Expected) outcome.Measure {
-	var tables []outcome.Table
-	if s.Watches() {
-		tables = s.watcher.Tables()
-	}
-	measure, known, ok := outcome.ParseMeasure(key, tables)
-	lacks := map[outcome.Kind]bool{
-		outcome.Mail: len(s.sinks) == 0, outcome.Call: s.Config.Downstream == nil,
-		outcome.Effect: s.controls.effects == nil, outcome.State: s.controls.state == nil,
-	}
-	switch {
-	case !ok && len(tables) == 0:
-		s.Abort(want.Origin.Errorf("unknown key: it is none of %s, and `watch` sees no table", strings.Join(known, ", ")))
-	case !ok:
-		s.Abort(want.Origin.Errorf("unknown key: it is no watched table or column%s", cmp.Or(config.Suggest(key, known), "; there are "+strings.Join(known[:min(len(known), 30)], ", "))))
-	case lacks[measure.Kind]:
-		s.Abort(want.Origin.Errorf("needs %s", map[outcome.Kind]string{
-			outcome.Mail: "an entry of `watch` that is smtp", outcome.Call: "`downstream`", outcome.Effect: "`controls.effects`", outcome.State: "`controls.state`",
-		}[measure.Kind]))
-	}
-	return measure
-}
-
-// checkFlows ends the run if a flow expects what cannot be measured.
-func (s *Scenario) checkFlows() {
-	const crowd, few = 12, 3
-	if s.stage = make(chan struct{}, crowd); s.Sluggish() {
-		s.stage = make(chan struct{}, few)
-	}
-	if s.unwatched {
-		return
-	}
-	for _, f := range s.Flows {
-		for _, step := range f.Steps {
-			s.unmet(step.Expect, outcome.Snapshot{})
-		}
-		s.unmet(f.Expect, outcome.Snapshot{})
-	}
 }

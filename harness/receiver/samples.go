@@ -41,6 +41,18 @@ func (s Sample) About(objectID string) *provider.Event {
 // New returns a fresh event about a fresh object.
 func (s Sample) New() *provider.Event { return s.About(s.NewObjectID()) }
 
+// edited is the sample with one more edit, after its own.
+func (s Sample) edited(then func(*provider.Event)) Sample {
+	first := s.Edit
+	s.Edit = func(event *provider.Event) {
+		if first != nil {
+			first(event)
+		}
+		then(event)
+	}
+	return s
+}
+
 // readSamples reads `event` and `flows`. Until the baseline is chosen, a flow's first event stands in for `event`.
 func (s *FakeProvider) readSamples(cfg *config.Receiver, tag string) (err error) {
 	p, kind := s.Provider, config.HeaderList(cfg.Headers).Get(s.Provider.Event.Type.Header)

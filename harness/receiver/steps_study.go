@@ -66,8 +66,7 @@ func (s *Scenario) storiesToDisturb() (stories []*Rehearsal) {
 	if lone := s.BaselineFlow(); len(flows) == 0 && lone != nil {
 		flows = []*flow.Flow{lone}
 	}
-	rehearsed, covered := make([]*Rehearsal, len(flows)), map[string]bool{}
-	s.Parallel(len(flows), func(i int) { rehearsed[i] = s.Rehearse(flows[i]) })
+	rehearsed, covered := s.rehearseAll(flows), map[string]bool{}
 	// A longer flow puts more events after one another.
 	slices.SortStableFunc(rehearsed, func(a, b *Rehearsal) int { return len(b.Effectful()) - len(a.Effectful()) })
 	for _, story := range rehearsed {

@@ -18,7 +18,7 @@ func stepCheck(way step.Way) string { return "receiver/step/" + string(way) }
 // steps share one scenario, so that their waits for the target to recover overlap.
 func steps(c *checks) {
 	sources := c.stepSources()
-	needs := check.Needs(c.has.effects, sources.any)
+	needs := check.Needs(c.has.effects, sources.some)
 	disturbed := record(c, scene.Stopped, c.disturbSteps())
 	it := func(way step.Way, text string, described check.Check, more ...check.Need) {
 		described.ID, described.Level, described.Needs = stepCheck(way), check.Must, slices.Concat(needs, more)
@@ -64,7 +64,7 @@ func ofWay(way step.Way) func([]receiver.Disturbed) []receiver.Disturbed {
 	}
 }
 
-type stepSources struct{ any, store check.Need }
+type stepSources struct{ some, store check.Need }
 
 func (c *checks) stepSources() stepSources {
 	store := check.Need{What: "a tap that the target uses", Met: c.SeesStores(), Unlock: "receiver.watch, with receiver.start or a listen address"}
