@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -120,6 +119,6 @@ func TestATargetThatNeverAnswersItsRootIsAskedOnItsOwnPath(t *testing.T) {
 func TestAFailedStartShowsItsErrorAndTheToolToBlame(t *testing.T) {
 	t.Parallel()
 	_, err := target.Start(t.Context(), asCommand(`echo '> turbo run dev'; echo 'Packages in scope: web'; printf '\033[31mError: no secret\033[0m\n'
-		`+strings.Repeat("echo '    at frame'\n", 100)+"echo farewell; exit 1"), control.Values{})
+		seq -f '    at frame %g' 100; echo farewell; exit 1`), control.Values{})
 	NewWithT(t).Expect(err).To(MatchError(MatchRegexp(`(?s)--env-mode=loose.*\nError: no secret\n.*more lines\n.*farewell$`)))
 }
