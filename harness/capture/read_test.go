@@ -44,9 +44,13 @@ func TestEveryFormOfARequestGivesTheSameEvent(t *testing.T) {
 			{"request": {"method": "POST", "headers": [], "postData": {"text": "{}"}}, "response": {}},
 			{"request": {"method": "POST", "headers": ` + list + `, "postData": {"text": ` + quoted + `}}, "response": {}}]}}`,
 	} {
-		NewWithT(t).Expect(eventsOf("github", map[string]string{name: text, "notes.txt": "see the wiki"})).To(HaveExactElements(And(
-			HaveField("Body", BeEquivalentTo(body)), HaveField("Headers", signature.Headers{{Name: "X-GitHub-Event", Value: "push"}}),
-		)), name)
+		for _, saved := range []string{text, strings.NewReplacer("\r\n", "\r", "\n", "\r").Replace(text)} {
+			g, event := NewWithT(t), And(HaveField("Body", BeEquivalentTo(body)), HaveField("Headers", signature.Headers{{Name: "X-GitHub-Event", Value: "push"}}))
+			g.Expect(eventsOf("github", map[string]string{name: saved, "notes.txt": "see the wiki"})).To(HaveExactElements(event), name)
+			if name != "editor.http" { // of whose two requests neither is signed
+				g.Expect(capture.Parse([]byte(saved))).To(HaveField("Headers", ContainElement(HaveField("Value", "push"))), name)
+			}
+		}
 	}
 }
 

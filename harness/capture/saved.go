@@ -29,6 +29,9 @@ var (
 // Decode reads what a file holds: a JSON or form body, JSON lines, HTTP text, an editor's .http file, a HAR,
 // curl commands, {headers, body} captures or lines of the verifier protocol. It returns at least one.
 func Decode(text []byte) ([]provider.Case, error) {
+	if inner := bytes.TrimSpace(text); bytes.ContainsRune(inner, '\r') && !bytes.ContainsRune(inner, '\n') && !isJSON(text) {
+		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n")) // its lines end in CR alone
+	}
 	start := bytes.TrimLeft(text, " \t\r\n")
 	switch request := skipPreamble(start); {
 	case len(start) == 0:
@@ -72,8 +75,8 @@ func Parse(text []byte) (*provider.Case, error) {
 		return nil, fmt.Errorf("the capture holds %d requests; keep the one that you mean", len(found))
 	case len(only.Headers) > 0:
 		return only, nil
-	case only.Method == "" && bytes.Contains(text, []byte("\n")) && !isJSON(text):
-		if c, err := parseHTTP(bytes.TrimLeft(text, " \t\r\n")); err != nil || len(c.Headers) > 0 {
+	case only.Method == "" && bytes.Contains(only.Body, []byte("\n")) && !isJSON(text):
+		if c, err := parseHTTP(bytes.TrimLeft(only.Body, " \t\r\n")); err != nil || len(c.Headers) > 0 {
 			return c, err
 		}
 	}
