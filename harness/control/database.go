@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -58,8 +57,7 @@ func (s statement) runOnFile(ctx context.Context, path string) (Result, error) {
 		return Result{}, fmt.Errorf("there is no SQLite database at %s", path)
 	}
 	attempt := func(mode string) (Result, error) {
-		uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: "_pragma=busy_timeout(5000)&mode=" + mode}
-		db, err := sql.Open("sqlite", uri.String())
+		db, err := sql.Open("sqlite", database.SQLiteURI(path, "_pragma=busy_timeout(5000)&mode="+mode))
 		if err != nil {
 			return Result{}, err
 		}

@@ -27,6 +27,9 @@ var schemes = map[string]Engine{
 	"mysql": MySQL, "mysql2": MySQL, "mariadb": MySQL, "trilogy": MySQL, "mysqlgis": MySQL,
 }
 
+// onDrive finds an absolute path of Windows, which a URL writes behind slashes.
+var onDrive = regexp.MustCompile(`^/*[A-Za-z]:[/\\]`)
+
 // Parse reads a database's URL as Prisma, Rails, Django, Laravel or SQLAlchemy spell it. A relative path starts at dir.
 func Parse(written, dir string) (Source, error) {
 	written = strings.TrimPrefix(strings.TrimSpace(written), "jdbc:")
@@ -35,6 +38,8 @@ func Parse(written, dir string) (Source, error) {
 	switch engine := schemes[strings.ToLower(scheme)]; {
 	case strings.Contains(written, "@tcp(") || strings.Contains(written, "@unix("):
 		return Source{MySQL, strings.TrimPrefix(written, "mysql://")}, nil
+	case onDrive.MatchString(written):
+		return Source{SQLite, sqlitePath(written, dir)}, nil
 	case hasScheme && engine == SQLite:
 		return Source{SQLite, sqlitePath(rest, dir)}, nil
 	case hasScheme && engine != "":
@@ -50,6 +55,9 @@ func Parse(written, dir string) (Source, error) {
 // SQLAlchemy and Django, and Prisma starts from the folder of its schema, so the file that exists decides.
 func sqlitePath(rest, dir string) string {
 	rest, _, _ = strings.Cut(rest, "?")
+	if onDrive.MatchString(rest) {
+		return filepath.Clean(strings.TrimLeft(rest, "/"))
+	}
 	candidates := []string{filepath.Clean(strings.TrimPrefix(rest, "//"))}
 	if !filepath.IsAbs(candidates[0]) {
 		candidates = []string{filepath.Join(dir, candidates[0]), filepath.Join(dir, "prisma", candidates[0])}
@@ -60,6 +68,11 @@ func sqlitePath(rest, dir string) string {
 		_, err := os.Stat(path)
 		return err == nil
 	}))]
+}
+
+// SQLiteURI is what the driver opens for a file. It has no host part, for which a Windows drive would be taken.
+func SQLiteURI(path, options string) string {
+	return "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?" + options
 }
 
 // Hosts lists the machines that a server's address names. One that is reached by a socket file has none.

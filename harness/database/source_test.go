@@ -14,6 +14,9 @@ func TestAURLIsReadAsEachFrameworkSpellsIt(t *testing.T) {
 		"postgis://db/shop":                      {Engine: database.Postgres, Address: "postgres://db/shop"},
 		"pgsql://db/shop":                        {Engine: database.Postgres, Address: "postgres://db/shop"},
 		"mysql2://db/shop?pool=5":                {Engine: database.MySQL, Address: "mysql://db/shop?pool=5"},
+		"trilogy://db/shop":                      {Engine: database.MySQL, Address: "mysql://db/shop"},
+		"sqlite:///C:/app/dev.db":                {Engine: database.SQLite, Address: "C:/app/dev.db"},
+		`C:\app\dev.db`:                          {Engine: database.SQLite, Address: `C:\app\dev.db`},
 		"mysql+pymysql://db/shop":                {Engine: database.MySQL, Address: "mysql://db/shop"},
 		"file:./dev.db?connection_limit=1":       {Engine: database.SQLite, Address: "/app/dev.db"},
 		"sqlite3:storage/test.sqlite3":           {Engine: database.SQLite, Address: "/app/storage/test.sqlite3"},
@@ -37,4 +40,9 @@ func TestEveryHostOfAnAddressIsFound(t *testing.T) {
 		source, _ := database.Parse(written, "")
 		NewWithT(t).Expect(source.Hosts()).To(Equal(want), written)
 	}
+}
+
+func TestAWindowsDriveIsNoHostInASQLiteURI(t *testing.T) {
+	NewWithT(t).Expect([]string{database.SQLiteURI("C:/my app/a#1.db", "mode=ro"), database.SQLiteURI("/app/a?.db", "mode=ro")}).
+		To(Equal([]string{"file:C:/my%20app/a%231.db?mode=ro", "file:/app/a%3F.db?mode=ro"}))
 }

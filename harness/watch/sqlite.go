@@ -8,13 +8,14 @@ import (
 	"hash/maphash"
 	"io"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
 	_ "modernc.org/sqlite" // the driver
+
+	"github.com/hookgauge/hookgauge/harness/database"
 )
 
 // sqliteFiles is a SQLite file, or every one below a folder.
@@ -128,7 +129,7 @@ func newSQLiteFile(path string, thereAtStart bool) *sqliteFile {
 }
 
 func (f *sqliteFile) open(options string) (*sql.DB, error) {
-	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: filepath.ToSlash(f.path), RawQuery: "mode=ro&" + options}).String())
+	db, err := sql.Open("sqlite", database.SQLiteURI(f.path, "mode=ro&"+options))
 	if err == nil {
 		db.SetMaxOpenConns(1)
 	}

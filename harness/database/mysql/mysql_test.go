@@ -14,3 +14,8 @@ func TestBothSpellingsOfADSN(t *testing.T) {
 		g.Expect([]string{settings.User, settings.Passwd, settings.Addr, settings.DBName}).To(Equal([]string{"app", "p@ss:word", "db:3307", "shop"}))
 	}
 }
+
+func TestAFrameworksOptionsStayOffTheServer(t *testing.T) {
+	NewWithT(t).Expect(parse("mysql://app@db/shop?pool=5&reconnect=true&ssl-mode=VERIFY_IDENTITY")).
+		To(And(HaveField("Params", BeEmpty()), HaveField("TLSConfig", "true")))
+}
