@@ -2,6 +2,7 @@ package reports
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -19,10 +20,7 @@ type EventType struct {
 // EventTable is the table of event types against checks, with its heading first. Types with no effect, and nothing
 // against them, are left to Idle.
 func (r *Report) EventTable() (rows [][]string) {
-	order := []string{"clean", "duplicate", "race", "replayed", "swapped", "reversed", "all-at-once", "any-schedule", "beside", "same-second", "unpaid", "one-payment"}
-	checks := slices.DeleteFunc(order, func(check string) bool {
-		return !slices.ContainsFunc(r.EventTypes, func(e EventType) bool { return e.Checks[check] != "" })
-	})
+	checks := r.eventChecks()
 	marks := map[Outcome]string{Pass: "ok", Fail: "FAIL", Warn: "warn", Inconclusive: "?"}
 	for _, event := range r.EventTypes {
 		if event.idle() {
@@ -42,6 +40,17 @@ func (r *Report) EventTable() (rows [][]string) {
 		return nil
 	}
 	return slices.Insert(rows, 0, slices.Concat([]string{"event type"}, checks, []string{"did"}))
+}
+
+// eventChecks lists the table's columns, the plainest disturbance first. Any other check follows in the order of its name.
+func (r *Report) eventChecks() []string {
+	order := []string{"clean", "duplicate", "race", "replayed", "swapped", "reversed", "all-at-once", "any-schedule", "beside", "same-second", "unpaid", "one-payment"}
+	all := map[string]Outcome{}
+	for _, event := range r.EventTypes {
+		maps.Copy(all, event.Checks)
+	}
+	rank := func(check string) uint { return uint(slices.Index(order, check)) } //nolint:gosec // absent sorts last
+	return slices.SortedFunc(maps.Keys(all), func(a, b string) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a, b)) })
 }
 
 func (e EventType) idle() bool { return len(e.Did) == 0 && !e.Unseen && e.Checks["clean"] == Pass }

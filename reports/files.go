@@ -11,7 +11,7 @@ import (
 	"github.com/hookgauge/hookgauge/internal/textfile"
 )
 
-// MaxFileSize bounds the files that are read back: reports, certificates, keys and known failures.
+// MaxFileSize bounds the files that are read back: reports and known failures.
 const MaxFileSize = 64 << 20
 
 var formats = []struct {
