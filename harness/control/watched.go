@@ -3,12 +3,26 @@ package control
 import (
 	"cmp"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/hookgauge/hookgauge/harness/config"
+	"github.com/hookgauge/hookgauge/harness/database"
 )
 
-var usualPorts = map[string]string{"postgres": "5432", "postgresql": "5432", "mysql": "3306", "mysql2": "3306", "mariadb": "3306", "redis": "6379"}
+// usualPort is that of a server whose URL names none.
+func usualPort(scheme string) string {
+	switch scheme, _, _ = strings.Cut(scheme, "+"); {
+	case slices.Contains(database.Schemes(database.Postgres), scheme):
+		return "5432"
+	case slices.Contains(database.Schemes(database.MySQL), scheme):
+		return "3306"
+	case strings.HasPrefix(scheme, "redis"), strings.HasPrefix(scheme, "valkey"):
+		return "6379"
+	default:
+		return ""
+	}
+}
 
 // WatchedURL is the URL of one of the entries of `watch`, as the user wrote it.
 func (v Values) WatchedURL(name string) (string, error) {
@@ -32,9 +46,8 @@ func (v Values) watched() (values []value) {
 		}
 		values = append(values, value{name, address, ""})
 		if server, err := url.Parse(address); err == nil && server.Hostname() != "" {
-			engine, _, _ := strings.Cut(server.Scheme, "+")
 			prefix := config.WatchPrefix + strings.ToUpper(name)
-			values = append(values, value{prefix + "_HOST", server.Hostname(), ""}, value{prefix + "_PORT", cmp.Or(server.Port(), usualPorts[engine]), ""})
+			values = append(values, value{prefix + "_HOST", server.Hostname(), ""}, value{prefix + "_PORT", cmp.Or(server.Port(), usualPort(server.Scheme)), ""})
 		}
 	}
 	return values

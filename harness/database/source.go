@@ -2,6 +2,7 @@ package database
 
 import (
 	"errors"
+	"maps"
 	"net"
 	"net/url"
 	"os"
@@ -29,6 +30,11 @@ var schemes = map[string]Engine{
 
 // onDrive finds an absolute path of Windows, which a URL writes behind slashes.
 var onDrive = regexp.MustCompile(`^/*[A-Za-z]:[/\\]`)
+
+// Schemes lists the schemes with which frameworks start the URL of an engine.
+func Schemes(engine Engine) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(schemes)), func(scheme string) bool { return schemes[scheme] != engine })
+}
 
 // Parse reads a database's URL as Prisma, Rails, Django, Laravel or SQLAlchemy spell it. A relative path starts at dir.
 func Parse(written, dir string) (Source, error) {

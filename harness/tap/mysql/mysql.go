@@ -6,11 +6,12 @@ import (
 	"encoding/binary"
 	"net/url"
 
+	"github.com/hookgauge/hookgauge/harness/database"
 	"github.com/hookgauge/hookgauge/harness/tap"
 )
 
 func init() {
-	tap.Register(tap.Protocol{Name: "MySQL", Route: route, Serve: serve}, "mysql", "mysql2", "mariadb", "trilogy", "mysqlgis")
+	tap.Register(tap.Protocol{Name: "MySQL", Route: route, Serve: serve}, database.Schemes(database.MySQL)...)
 }
 
 func route(address *url.URL) (tap.Dialer, error) { return tap.TCP(address, "3306"), nil }

@@ -13,11 +13,12 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 
+	"github.com/hookgauge/hookgauge/harness/database"
 	"github.com/hookgauge/hookgauge/harness/tap"
 )
 
 func init() {
-	tap.Register(tap.Protocol{Name: "Postgres", Route: route, Serve: serve}, "postgres", "postgresql", "postgis", "pgsql", "psql")
+	tap.Register(tap.Protocol{Name: "Postgres", Route: route, Serve: serve}, database.Schemes(database.Postgres)...)
 }
 
 // serverSettings say how the server is reached, which is now the tap's business.
