@@ -12,6 +12,7 @@ import (
 	"github.com/hookgauge/hookgauge/harness/config"
 	"github.com/hookgauge/hookgauge/harness/database"
 	"github.com/hookgauge/hookgauge/harness/outcome"
+	"github.com/hookgauge/hookgauge/harness/tap"
 	"github.com/hookgauge/hookgauge/harness/watch"
 	"github.com/hookgauge/hookgauge/harness/wire"
 )
@@ -35,6 +36,13 @@ func (r *Run) countsByWatch() bool { return r.Watches() && r.controls.effects ==
 
 func isSink(entry config.Watched) bool {
 	return strings.EqualFold(strings.TrimSpace(string(entry.URL)), "smtp")
+}
+
+// hasNoRows reports whether the address is that of a server which is only tapped. Redis is one even where no tap is linked.
+func hasNoRows(address string) bool {
+	_, err := database.Parse(address, "")
+	return errors.Is(err, database.ErrUnknown) &&
+		(tap.Supports(address) || strings.HasPrefix(address, "redis") || strings.HasPrefix(address, "valkey"))
 }
 
 // prepareWatch opens the mail sinks, and gives the entries to the target and the controls.
@@ -85,17 +93,18 @@ func (r *Run) refuseRemote(entry config.Watched) error {
 func (r *Run) connectWatch() error {
 	values := r.Values
 	values.Watch = nil
-	entries := maps.Clone(r.Config.Watch)
+	entries := map[string]config.Watched{}
+	maps.Copy(entries, r.Config.Watch)
 	for binding := range values.D1 {
 		named := config.Watched{URL: config.Template("d1:" + binding)}
 		if !slices.ContainsFunc(slices.Collect(maps.Values(entries)), func(entry config.Watched) bool { return entry.URL == named.URL }) {
-			entries = merged(entries, "d1:"+binding, named)
+			entries["d1:"+binding] = named
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		entry := entries[name]
 		address, _ := values.Fill(entry.URL) // Database reports what it lacks
-		if isSink(entry) || strings.HasPrefix(address, "redis") || strings.HasPrefix(address, "valkey") {
+		if isSink(entry) || hasNoRows(address) {
 			continue
 		}
 		locate := func() database.Source {
@@ -114,12 +123,6 @@ func (r *Run) connectWatch() error {
 		}
 	}
 	return nil
-}
-
-func merged(entries map[string]config.Watched, name string, entry config.Watched) map[string]config.Watched {
-	all := map[string]config.Watched{name: entry}
-	maps.Copy(all, entries)
-	return all
 }
 
 func (w *watching) closeWatch() {
