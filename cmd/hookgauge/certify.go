@@ -85,14 +85,7 @@ func certificateCommand() *cobra.Command {
 	verify.Flags().StringVar(&key, "key", "", "the vendor's Ed25519 public key, a PEM `FILE`")
 	verify.Flags().StringVar(&page, "page", "", "also write a page to publish to the HTML `FILE`")
 	cobra.CheckErr(verify.MarkFlagRequired("key"))
-	cmd := &cobra.Command{
-		Use:   "certificate",
-		Short: "Check a certificate",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	cmd.AddCommand(verify)
-	return cmd
+	return group("certificate", "Check a certificate", verify)
 }
 
 // refusal exits with 1 for a refused report or certificate, so that scripts can tell it from bad usage.

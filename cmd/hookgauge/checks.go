@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -19,9 +18,7 @@ func checksCommand() *cobra.Command {
 			if !asJSON {
 				return suites.All().WriteList(cmd.OutOrStdout())
 			}
-			encoder := json.NewEncoder(cmd.OutOrStdout())
-			encoder.SetIndent("", "  ")
-			return encoder.Encode(suites.All())
+			return printJSON(cmd, suites.All())
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON, with each check's source, needs and fix")

@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -67,20 +68,21 @@ func rootCommand() *cobra.Command {
 }
 
 func referenceCommand() *cobra.Command {
-	reference := &cobra.Command{
-		Use:   "reference",
-		Short: "Run a bundled reference implementation",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	reference.AddCommand(
-		referenceReceiverCommand(),
-		referenceSenderCommand(),
-		referenceClientCommand(),
-		referenceVerifierCommand(),
-		deadLettersCommand(),
-		redriveCommand(),
-		advanceCommand(),
+	return group("reference", "Run a bundled reference implementation",
+		referenceReceiverCommand(), referenceSenderCommand(), referenceClientCommand(), referenceVerifierCommand(),
+		deadLettersCommand(), redriveCommand(), advanceCommand(),
 	)
-	return reference
+}
+
+// group is a command that only holds others. A mistyped one of them is an error, and none shows the help.
+func group(use, short string, members ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd.AddCommand(members...)
+	return cmd
+}
+
+func printJSON[T any](cmd *cobra.Command, value T) error {
+	encoder := json.NewEncoder(cmd.OutOrStdout())
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
 }

@@ -22,9 +22,6 @@ import (
 )
 
 const (
-	// referenceName marks the bundled servers, so that a run against them cannot be certified.
-	referenceName = reports.Reference
-
 	databaseVariable = "HOOKGAUGE_DB"
 	tokenVariable    = "HOOKGAUGE_TOKEN"
 	defaultDatabase  = "hookgauge.db"
@@ -127,7 +124,7 @@ func (f *serviceFlags) serve(ctx context.Context, worker service.Worker, sites .
 	go tuneCollector(ctx)
 	for i, site := range sites {
 		sites[i].Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			w.Header().Set("Server", referenceName)
+			w.Header().Set("Server", reports.Reference)
 			site.Handler.ServeHTTP(w, r)
 		})
 	}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/hookgauge/hookgauge/reference/partner"
 	"github.com/hookgauge/hookgauge/reference/service"
+	"github.com/hookgauge/hookgauge/reports"
 )
 
 // referenceClient is the flags of `reference client`, and the client that they describe.
@@ -123,7 +124,7 @@ func (c *referenceClient) call(ctx context.Context, method, url, body string, ou
 	if err != nil {
 		return err
 	}
-	request.Header.Set("User-Agent", referenceName)
+	request.Header.Set("User-Agent", reports.Reference)
 	if body != "" {
 		request.Header.Set("Content-Type", "application/json")
 	}

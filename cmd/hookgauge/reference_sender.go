@@ -9,6 +9,7 @@ import (
 
 	"github.com/hookgauge/hookgauge/reference/queue"
 	"github.com/hookgauge/hookgauge/reference/sender"
+	"github.com/hookgauge/hookgauge/reports"
 )
 
 type referenceSenderFlags struct {
@@ -30,7 +31,7 @@ func referenceSenderCommand() *cobra.Command {
 			if c.Provider, c.Queue, err = f.resolve(cmd); err != nil {
 				return err
 			}
-			c.MaxBody, c.UserAgent = int64(f.maxBody), referenceName
+			c.MaxBody, c.UserAgent = int64(f.maxBody), reports.Reference
 			return f.run(cmd.Context())
 		},
 	}

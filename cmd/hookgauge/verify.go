@@ -37,14 +37,11 @@ func verifyCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			out := cmd.OutOrStdout()
-			if verdict.Err == nil {
-				fmt.Fprintln(out, "valid:", reports.Plain(verdict.Provider.Name))
-				return nil
+			for _, line := range verdict.Lines() {
+				fmt.Fprintln(cmd.OutOrStdout(), reports.Plain(line))
 			}
-			fmt.Fprintln(out, reports.Plain(fmt.Sprintf("invalid: %s: %v", verdict.Provider.Name, verdict.Err)))
-			if verdict.Cause != "" {
-				fmt.Fprintln(out, "cause:", reports.Plain(verdict.Cause))
+			if verdict.Err == nil {
+				return nil
 			}
 			return exitStatus(reports.Failed.ExitCode())
 		},

@@ -21,6 +21,18 @@ type Verdict struct {
 	Cause string
 }
 
+// Lines says whether the request is valid, and if not, why. They may hold outside text.
+func (v Verdict) Lines() []string {
+	if v.Err == nil {
+		return []string{"valid: " + v.Provider.Name}
+	}
+	lines := []string{fmt.Sprintf("invalid: %s: %v", v.Provider.Name, v.Err)}
+	if v.Cause != "" {
+		lines = append(lines, "cause: "+v.Cause)
+	}
+	return lines
+}
+
 // Explain verifies r with a secret or public key, and names the mistake if it does not verify.
 // With a nil p it finds the provider from the request. The error is for a key or a request that
 // cannot be tried at all.

@@ -165,17 +165,10 @@ func (l *listener) verify(request *signature.Request, at time.Time) []string {
 		return []string{"not verified: no secret was given"}
 	}
 	verdict, err := capture.Explain(l.Provider, l.Secret, request, at)
-	switch {
-	case err != nil:
+	if err != nil {
 		return []string{"not verified: " + err.Error()}
-	case verdict.Err == nil:
-		return []string{"valid: " + verdict.Provider.Name}
 	}
-	notes := []string{fmt.Sprintf("invalid: %s: %v", verdict.Provider.Name, verdict.Err)}
-	if verdict.Cause != "" {
-		notes = append(notes, "cause: "+verdict.Cause)
-	}
-	return notes
+	return verdict.Lines()
 }
 
 func (l *listener) save(request *signature.Request, call scripted.Call) []string {
