@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -62,13 +63,7 @@ func (r *Retry) Gap(n int) time.Duration {
 	if r.First == 0 {
 		return 0
 	}
-	factor, limit := r.Factor, max(longestGap, r.First.Std())
-	if factor == 0 {
-		factor = defaultFactor
-	}
-	if r.Max > 0 {
-		limit = r.Max.Std()
-	}
+	factor, limit := cmp.Or(r.Factor, defaultFactor), r.Max.Or(max(longestGap, r.First.Std()))
 	return time.Duration(min(float64(r.First)*math.Pow(factor, float64(n-1)), float64(limit)))
 }
 

@@ -3,6 +3,7 @@ package control
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"regexp"
 	"slices"
@@ -161,14 +162,7 @@ func (r Result) quote(output string) string {
 	return fmt.Sprintf("an answer of %d bytes", len(output))
 }
 
-func keys(object gjson.Result) []string {
-	var names []string
-	for name := range object.Map() {
-		names = append(names, name)
-	}
-	slices.Sort(names)
-	return names
-}
+func keys(object gjson.Result) []string { return slices.Sorted(maps.Keys(object.Map())) }
 
 const excerptSize = 400
 

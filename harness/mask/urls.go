@@ -42,15 +42,15 @@ func split(raw string) (a address) {
 // AddURL registers every part of a URL that could grant access: its user info, its query, and each segment
 // of its path that is more than plain words.
 func (m *Masker) AddURL(raw string) {
-	m.learnURL(raw, func(segment string) bool { return !isPlain(segment) }, func(_, value string) bool { return !isOrdinary(value) })
+	m.learnURL(raw, func(segment string) bool { return !isPlain(segment) }, func(value string) bool { return !isOrdinary(value) })
 }
 
 // learnOthersURL is for a URL that hookgauge was not given, which is rarely shown and often harmless.
 func (m *Masker) learnOthersURL(raw string) {
-	m.learnURL(raw, looksLikeToken, func(_, value string) bool { return looksLikeToken(value) })
+	m.learnURL(raw, looksLikeToken, looksLikeToken)
 }
 
-func (m *Masker) learnURL(raw string, secretSegment func(string) bool, secretValue func(name, value string) bool) {
+func (m *Masker) learnURL(raw string, secretSegment, secretValue func(string) bool) {
 	a := split(raw)
 	user, password, _ := strings.Cut(a.userInfo, ":")
 	if password == "" || !isPlain(user) {
@@ -67,10 +67,10 @@ func (m *Masker) learnURL(raw string, secretSegment func(string) bool, secretVal
 	for _, parameter := range strings.FieldsFunc(a.rest, func(r rune) bool { return r == '&' || r == '#' }) {
 		name, value, _ := strings.Cut(parameter, "=")
 		switch {
-		case strings.Trim(value, "=") == "" && secretValue("", name):
+		case strings.Trim(value, "=") == "" && secretValue(name):
 			m.learnEscaped("?", name)
 			m.learnEscaped("&", name)
-		case namesCredential(name), secretValue(name, value):
+		case namesCredential(name), secretValue(value):
 			m.learnEscaped(name+"=", value)
 		}
 	}

@@ -4,6 +4,7 @@ package standin
 
 import (
 	"cmp"
+	"maps"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -169,9 +170,7 @@ func (a *API) Answer(p *provider.Provider, request Request) (Answer, bool) {
 	c := call{Request: request, path: strings.Split(strings.Trim(address.Path, "/"), "/"), form: address.Query(), addressed: slices.Contains(d.hosts, host)}
 	if len(request.Body) <= maxBody && strings.Contains(request.Header.Get("Content-Type"), "urlencoded") {
 		fields, _ := url.ParseQuery(string(request.Body)) // keeps the fields that it can read
-		for name, values := range fields {
-			c.form[name] = values
-		}
+		maps.Copy(c.form, fields)
 	}
 	words := []string{address.Path}
 	for _, values := range c.form {

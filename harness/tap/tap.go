@@ -5,6 +5,7 @@
 package tap
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -153,11 +154,7 @@ func (t *Tap) accept(ctx context.Context) {
 
 // TCP is the Dialer for a URL's host.
 func TCP(address *url.URL, defaultPort string) Dialer {
-	host, port := address.Hostname(), address.Port()
-	if port == "" {
-		port = defaultPort
-	}
-	return Network("tcp", net.JoinHostPort(host, port))
+	return Network("tcp", net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), defaultPort)))
 }
 
 // Network is the Dialer for a plain address.

@@ -141,10 +141,8 @@ func awaitClosed(ctx context.Context, port int) error {
 // Poll asks done until it holds or the context ends.
 func Poll(ctx context.Context, done func() bool) error {
 	for pause := 2 * time.Millisecond; !done(); pause = min(pause+time.Millisecond, 25*time.Millisecond) {
-		select {
-		case <-ctx.Done():
+		if !sleep(ctx, pause) {
 			return ctx.Err()
-		case <-time.After(pause):
 		}
 	}
 	return nil

@@ -1,6 +1,7 @@
 package target
 
 import (
+	"cmp"
 	"context"
 	"net"
 
@@ -24,9 +25,7 @@ type Route struct {
 // A container cannot reach this machine's loopback, so for one the server moves
 // from loopback to the address of Docker's bridge, and no wider.
 func RouteFrom(ctx context.Context, settings *config.Start, listen string) (Route, error) {
-	if listen == "" {
-		listen = Loopback(0)
-	}
+	listen = cmp.Or(listen, Loopback(0))
 	host, port, err := net.SplitHostPort(listen)
 	if err != nil {
 		return Route{}, err

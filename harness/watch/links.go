@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -56,10 +57,7 @@ func namedFor(thing string, singular map[string]string) string {
 	for _, found := range [][]string{exact, prefixed} {
 		if len(found) > 0 {
 			return slices.MinFunc(found, func(a, b string) int {
-				if shorter := len(singular[a]) - len(singular[b]); shorter != 0 {
-					return shorter
-				}
-				return strings.Compare(a, b)
+				return cmp.Or(len(singular[a])-len(singular[b]), strings.Compare(a, b))
 			})
 		}
 	}

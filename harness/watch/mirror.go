@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -139,12 +140,10 @@ func (m *mirror) update(ctx context.Context, w *Watcher) error {
 	var first error
 	for {
 		err := m.read(ctx, w)
-		if first == nil {
-			first = err
-		}
 		if err == nil {
 			return nil
 		}
+		first = cmp.Or(first, err)
 		select {
 		case <-ctx.Done():
 			return fmt.Errorf("cannot read %s: %w", m.name, first)

@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"hash/maphash"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -69,9 +71,7 @@ func (s *sqliteFiles) read(ctx context.Context, into *reading) error {
 		}
 		file := s.files[path]
 		fresh, err := file.read(ctx, into)
-		for id, t := range file.found {
-			present[id] = t
-		}
+		maps.Copy(present, file.found)
 		changed = changed || fresh
 		return err
 	})
@@ -197,9 +197,7 @@ func (f *sqliteFile) readFrom(ctx context.Context, db *sql.DB, version string, i
 	defer func() { _ = tx.Rollback() }()
 	var stamp, written string
 	err = tx.QueryRowContext(ctx, "SELECT * FROM pragma_schema_version, pragma_data_version").Scan(&stamp, &written)
-	if version == "" {
-		version = written
-	}
+	version = cmp.Or(version, written)
 	if err == nil && version == f.version {
 		return false, nil
 	}

@@ -12,7 +12,11 @@
 // Only [Options] is public API. The rest may change in any release.
 package check
 
-import "github.com/hookgauge/hookgauge/reports"
+import (
+	"cmp"
+
+	"github.com/hookgauge/hookgauge/reports"
+)
 
 // Check is everything that a report says about a check, apart from its outcome.
 type Check struct {
@@ -68,12 +72,7 @@ type Need struct {
 // Needs lists what a check needs.
 func Needs(needs ...Need) []Need { return needs }
 
-func (c Check) source() string {
-	if c.Source == "" {
-		return "hookgauge rule"
-	}
-	return c.Source
-}
+func (c Check) source() string { return cmp.Or(c.Source, "hookgauge rule") }
 
 func (c Check) missing() (Need, bool) {
 	var missing []Need

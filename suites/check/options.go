@@ -58,6 +58,5 @@ func (o Options) validate(role reports.Role, catalogue []Entry) error {
 }
 
 func (o Options) selects(id string) bool {
-	matches := func(glob string) bool { return reports.Match(glob, id) }
-	return (len(o.Only) == 0 || slices.ContainsFunc(o.Only, matches)) && !slices.ContainsFunc(o.Skip, matches)
+	return (len(o.Only) == 0 || matchesAny(o.Only, id)) && !matchesAny(o.Skip, id)
 }

@@ -37,8 +37,6 @@ type request struct {
 
 func (r *request) sabotaged() bool { return r != nil && r.ticket != nil && r.ticket.Fails() }
 
-func newConnection(link *tap.Link) *connection { return &connection{Link: link} }
-
 func (c *connection) serve() error {
 	front := &frontend{connection: c, transactions: tap.Transactions{Link: c.Link}, statements: map[string]prepared{}, portals: map[string]portal{}}
 	back := &backend{connection: c}

@@ -59,7 +59,7 @@ func serve(link *tap.Link) error {
 			}
 			link.Understood()
 			link.Up.Send(startup.Bytes())
-			return newConnection(link).serve()
+			return (&connection{Link: link}).serve()
 		default:
 			return link.PassThrough(tap.ErrForeign)
 		}
