@@ -2,7 +2,6 @@ package outcome
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -89,125 +88,18 @@ func (c *Clean) compared() (all []place) {
 	return all
 }
 
-// counts reports whether a column is compared. A nil Clean goes by its name alone.
-func (c *Clean) counts(at place, name string) bool {
-	return !namesUpkeep(name) && (c == nil || !c.volatile[column{at, name}] && !c.books.ignoresColumn(at.table, name))
-}
-
-// differing lists the columns that count, and in which the rows differ.
-func differing(want, got *record, c *Clean) (names []string) {
-	for name, wanted := range want.cells {
-		if !wanted.same(got.cells[name]) && wanted.form != ofEvent && c.counts(want.place(), name) {
-			names = append(names, name)
-		}
-	}
-	for name, found := range got.cells {
-		if _, both := want.cells[name]; !both && found.form != ofEvent && c.counts(want.place(), name) {
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	return names
-}
-
-type pair struct{ want, got *record }
-
-// match pairs the rows of one table, the most alike first, and among equals those that come first in want.
-func (c *Clean) match(want, got []*record) (pairs []pair, missing, extra []*record) {
-	type candidate struct {
-		pair
-		distance int
-	}
-	var candidates []candidate
-	for _, w := range want {
-		for _, g := range got {
-			distance := 0
-			for _, name := range differing(w, g, c) {
-				if distance++; strings.Contains(w.cells[name].text, "‹") {
-					distance += 10 // another object's row
-				}
-			}
-			candidates = append(candidates, candidate{pair{w, g}, distance})
-		}
-	}
-	slices.SortStableFunc(candidates, func(a, b candidate) int { return a.distance - b.distance })
-	taken := map[*record]bool{}
-	takenToo := map[*record]bool{}
-	for _, next := range candidates {
-		if !taken[next.want] && !takenToo[next.got] {
-			taken[next.want], takenToo[next.got], pairs = true, true, append(pairs, next.pair)
-		}
-	}
-	return pairs, slices.DeleteFunc(slices.Clone(want), func(r *record) bool { return taken[r] }),
-		slices.DeleteFunc(slices.Clone(got), func(r *record) bool { return takenToo[r] })
-}
-
-// change is something that one step did: it added or removed a row, or gave a column another value.
-type change struct {
-	before, after *record
-	column        string
-}
-
-func (c *Clean) changes(before, after Snapshot) (all []change) {
-	for _, at := range c.compared() {
-		for _, row := range after.in(at) {
-			old := before.find(row)
-			if old == nil {
-				all = append(all, change{after: row})
-				continue
-			}
-			for _, name := range differing(old, row, c) {
-				all = append(all, change{old, row, name})
-			}
-		}
-		for _, row := range before.in(at) {
-			if after.find(row) == nil {
-				all = append(all, change{before: row})
-			}
-		}
-	}
-	return all
-}
-
-func (ch change) String() string {
-	switch {
-	case ch.before == nil && ch.after.Kind == State:
-		return "state " + ch.after.cells[""].String()
-	case ch.before == nil:
-		return "+" + ch.after.Table
-	case ch.after == nil:
-		return "-" + ch.before.Table
-	case ch.after.cells[ch.column].form == number:
-		return fmt.Sprintf("%s %+g", label(ch.after.place(), ch.column), ch.rise())
-	case !isWord(ch.after.cells[ch.column].shown):
-		return label(ch.after.place(), ch.column)
-	default:
-		return fmt.Sprintf("%s %s", label(ch.after.place(), ch.column), ch.after.cells[ch.column])
-	}
-}
-
-// Did lists what a step did, in a few words each. It is empty for a step with no effect.
-func (c *Clean) Did(step int) (did []string) {
-	for _, ch := range c.changes(c.after[step], c.after[step+1]) {
-		if said := ch.String(); !slices.Contains(did, said) {
-			did = append(did, said)
-		}
-	}
-	return did
-}
-
-// Solid reports whether a step did more than add rows with no amount, which could yet turn out to be a queue's.
-func (c *Clean) Solid(step int) bool {
-	return slices.ContainsFunc(c.changes(c.after[step], c.after[step+1]), func(ch change) bool {
-		return ch.before != nil || ch.after.Kind != Stored || ch.after.hasAmount()
-	})
-}
-
 // Like returns the measure that another clean play gives, of as many steps as it had, with all that has been learnt.
 func (c *Clean) Like(after []Snapshot) *Clean {
 	other := *c
 	other.after, other.steps = after, c.steps[:len(after)-1]
 	return &other
+}
+
+// Until is the measure of a play that has only the first so many steps.
+func (c *Clean) Until(steps int) *Clean {
+	part := *c
+	part.steps, part.after = c.steps[:steps], c.after[:steps+1]
+	return &part
 }
 
 // OnlyStores reports whether all that the app was seen to do is keep its events.

@@ -19,10 +19,6 @@ func (c *Clean) grants(before, after Snapshot) (all []change) {
 	return all
 }
 
-func (ch change) rise() float64 {
-	return ch.after.cells[ch.column].number - ch.before.cells[ch.column].number
-}
-
 // alike reports whether two grants give the same. A row that was added with an amount is like that amount's rise.
 func alike(a, b change) bool {
 	switch {
