@@ -45,7 +45,9 @@ func (r *Run) calibrate(own *scene.Scene) {
 		r.Policy = newPolicy(r.Config.Policy, r.Provider)
 	}
 	s.chooseVersionAndBaseline()
-	s.addLoneFlows(s.Watches())
+	if err := s.addLoneFlows(s.Watches()); err != nil {
+		s.Abort(err)
+	}
 	s.takeBaseline()
 	if r.SeesEffects() {
 		s.calibrateEffects()

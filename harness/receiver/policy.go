@@ -14,8 +14,9 @@ const (
 	defaultTolerance    = 5 * time.Minute
 	defaultEffectWithin = 2 * time.Second
 	// Queues take a dead worker's job back up to two of their usual 30 s locks later.
-	twoLocks             = time.Minute
-	defaultRecoverWithin = twoLocks + 15*time.Second
+	twoLocks = time.Minute
+	// BullMQ now and then skips a sweep, when its timer beats the expiry of the last one's mark, and takes a third.
+	defaultRecoverWithin = twoLocks + 35*time.Second
 )
 
 // Policy is what the target is held to: what its owner declared, and otherwise what the provider expects.

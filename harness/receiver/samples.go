@@ -172,12 +172,17 @@ func (s *FakeProvider) adopt(chosen Sample) {
 }
 
 // addLoneFlows makes each of the user's samples a flow, where that shows more than the checks of a lone event do.
-func (s *FakeProvider) addLoneFlows(watched bool) {
+// Those that tell of one object's life are also played together.
+func (s *FakeProvider) addLoneFlows(watched bool) error {
+	var lone []*flow.Flow
 	for _, sample := range s.Samples {
 		if sample.flow != nil && (len(s.Samples) > 1 || watched && (len(s.Flows) == 0 || s.ownSample)) {
-			s.Flows = append(s.Flows, sample.flow)
+			lone = append(lone, sample.flow)
 		}
 	}
+	lives, err := flow.Lifecycles(lone, s.Samples[0].fresh)
+	s.Flows = slices.Concat(s.Flows, lone, lives)
+	return err
 }
 
 // BaselineFlow is the baseline as a flow of one step, or nil if it is part of a longer one.

@@ -39,6 +39,8 @@ type Template struct {
 	unique  []string
 	// object is the index of the object's id among the story's values.
 	object int
+	// sampled is that id as the sample has it.
+	sampled string
 	// happened is the sample's own time, or zero.
 	happened time.Time
 	// batched says that the sample holds several events. Only the first gets fresh ids, so only it is sent.
@@ -79,7 +81,7 @@ func (s *Story) newStep(sample []byte) (*Template, document, error) {
 		return nil, trial, err
 	}
 	t.batched = !t.form && p.Event.Batch != "" && gjson.GetBytes(trial.bytes, p.Event.Batch).Get("#").Int() > 1
-	if t.object = s.object; !strings.Contains(text, ObjectIDPlaceholder) {
+	if t.object, t.sampled = s.object, ObjectIDPlaceholder; !strings.Contains(text, ObjectIDPlaceholder) {
 		t.findObject(trial, objectShape)
 	}
 	old, hasID := trial.get(p.Event.ID.Path)
@@ -101,12 +103,15 @@ func (t *Template) findObject(sample document, fallback string) {
 	s, p := t.story, t.provider
 	for _, path := range append([]string{p.Event.ObjectID.Path}, p.Stories.Objects...) {
 		if old, ok := sample.get(path); ok && old != "" {
-			t.objectPath, t.object = path, s.add(old, shapeLike(old, fallback))
+			t.objectPath, t.sampled, t.object = path, old, s.add(old, shapeLike(old, fallback))
 			return
 		}
 	}
-	t.object, s.values = len(s.values), append(s.values, value{shape: fallback})
+	t.sampled, t.object, s.values = "", len(s.values), append(s.values, value{shape: fallback})
 }
+
+// SampledObject is the id, or the placeholder, that the sample itself has for its object. It is empty if there is none.
+func (t *Template) SampledObject() string { return t.sampled }
 
 func (t *Template) compile(sample document) error {
 	t.size = len(sample.bytes)
