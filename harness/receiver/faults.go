@@ -125,7 +125,7 @@ func (s *Scenario) AwaitAlert(event *Event) bool {
 	attempts := s.Attempts(event)
 	return s.awaitCalls(s.downstream.alerts, time.Now(), s.Policy.EffectWithin, func(alerts []scripted.Call) bool {
 		return slices.ContainsFunc(alerts, func(alert scripted.Call) bool {
-			return alert.Mentions(event.ID) || alert.Arrived.After(attempts[len(attempts)-1].Arrived)
+			return alert.Mentions(event.ID) || alert.Arrived.After(attempts[len(attempts)-1].Arrived) && !event.route.ConcernsOnlyOthers(alert)
 		})
 	})
 }

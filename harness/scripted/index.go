@@ -38,6 +38,11 @@ func (x *index) find(call Call) []*Route {
 			return []*Route{route}
 		}
 	}
+	return x.byToken(call)
+}
+
+// byToken is called under the lock.
+func (x *index) byToken(call Call) []*Route {
 	head := call.head()
 	if routes := x.events.Find(head, call.Body); len(routes) > 0 {
 		return routes

@@ -55,6 +55,15 @@ func (s *Server) Route(match Match, script Script) *Route {
 	return route
 }
 
+// ConcernsOnlyOthers reports whether a call, whatever its path, holds the tokens of other routes and not this one's.
+func (r *Route) ConcernsOnlyOthers(call Call) bool {
+	index := &r.server.index
+	index.mu.RLock()
+	defer index.mu.RUnlock()
+	named := index.byToken(call)
+	return len(named) > 0 && !slices.Contains(named, r)
+}
+
 // Fallback is the route of the calls that match no other.
 func (s *Server) Fallback() *Route { return s.fallback }
 

@@ -47,6 +47,16 @@ func first(t *testing.T, route *scripted.Route, holds func(scripted.Call) bool) 
 	return calls[0]
 }
 
+func TestACallConcernsOnlyOthersIfItNamesThemAlone(t *testing.T) {
+	server := listen(t)
+	server.Route(scripted.Match{Path: "/alerts"}, nil)
+	server.Route(scripted.Match{Event: "evt_b", Object: "cus_2"}, nil)
+	own := server.Route(scripted.Match{Event: "evt_a", Object: "cus_1"}, nil)
+	for body, want := range map[string]bool{"evt_b": true, "cus_2": true, "cus_1": false, "evt_b, evt_a": false, "a job died": false} {
+		NewWithT(t).Expect(own.ConcernsOnlyOthers(scripted.Call{URI: "/alerts", Body: []byte(body)})).To(Equal(want), body)
+	}
+}
+
 func TestRouting(t *testing.T) {
 	g, server := NewWithT(t), listen(t)
 	status := func(code int) scripted.Script { return scripted.Always(scripted.Status(code)) }
