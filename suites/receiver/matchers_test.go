@@ -14,6 +14,7 @@ import (
 	"github.com/hookgauge/hookgauge/harness/contract"
 	"github.com/hookgauge/hookgauge/harness/receiver"
 	"github.com/hookgauge/hookgauge/harness/wire"
+	"github.com/hookgauge/hookgauge/harness/workers"
 	"github.com/hookgauge/hookgauge/reference/provider"
 	"github.com/hookgauge/hookgauge/reference/signature"
 	"github.com/hookgauge/hookgauge/suites/check"
@@ -103,7 +104,9 @@ func TestMatchersOfEffects(t *testing.T) {
 	madeup.Try(t, AllHaveAnEffect()).
 		Passes([]receiver.Account{account(counted(1), 200)}).
 		Fails([]receiver.Account{lost, lost, account(counted(1), 200)}, "2 of 3")
-	madeup.Try(t, KeepTheInvariant(check.Each(HaveOneEffect()))).Passes(nil).Fails([]receiver.Account{lost}, "lost")
+	madeup.Try(t, KeepTheInvariant(check.Each(HaveOneEffect()))).
+		Passes([]receiver.Account{account(counted(1), 200)}).Fails([]receiver.Account{lost}, "lost").Skips(nil, "nothing to judge").
+		CannotDecide([]receiver.Account{account(counted(1), 200), account(counted(0), 503)}, "decides nothing")
 	madeup.Try(t, SurviveAKill()).
 		Passes(account(counted(2), 200)).Fails(lost, "lost").Fails(account(half, 200), "only 1").Warns(account(dead, 200), "dead letter")
 	madeup.Try(t, EndAcknowledged(false)).Passes(account(unseen, 409, 200)).Fails(account(unseen, 200, 409), "want 2xx")
@@ -191,4 +194,16 @@ func TestMatchersOfLosses(t *testing.T) {
 		Passes(poisoning{resent: new(account(counted(1), 200, 200))}).Fails(poisoning{resent: &lost}, "did nothing").Skips(poisoning{}, "no dead letter")
 	madeup.Try(t, BeAcceptedAtItsSize()).Passes(tried(200, 200, unseen)).Fails(tried(413, 200, unseen), "want 2xx")
 	NewWithT(t).Expect(BeAcceptedAtItsSize()(tried(500, 200, unseen)).Fix).To(ContainSubstring("queue"))
+}
+
+func TestWhatLiesInAnSDKOrThePlatformIsNotTheOwnersFault(t *testing.T) {
+	g, c := NewWithT(t), &checks{Run: receiver.Blank()}
+	c.Provider = provider.MustLoad("stripe")
+	g.Expect(inSDK(c, decodedText, BeRefused())(tried(200, 200, unseen)).Upstream).To(ContainSubstring("official SDK"))
+	c.Baseline.Unverified = true
+	g.Expect(inSDK(c, decodedText, BeRefused())(tried(200, 200, unseen)).Upstream).To(BeEmpty())
+
+	readWhole := answered(401)
+	readWhole.SentWhole, c.Worker = true, &workers.Worker{}
+	madeup.Try(t, c.onPlatform(BeCutShort())).Skips([]receiver.Delivery{readWhole}, "platform")
 }

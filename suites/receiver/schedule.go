@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"pgregory.net/rapid"
@@ -143,16 +144,21 @@ func schedules(c *checks) {
 				return play(s, shortest, false)
 			}
 			shrinking := false
+			var mu sync.Mutex
+			var all []receiver.Account
 			search := property.Search[schedule]{
 				Generator: anySchedule(c.has.downstream.Met && c.retryFits().Met && !c.Schedule().Advanced), Seed: s.Seed, Cases: s.Cases(scheduleCases), Smaller: schedule.shorter,
 				Parallel: func(n int, act func(int)) { s.Parallel(n, act); shrinking = true },
 			}
 			steps, accounts, found := property.Smallest(s.Ctx, search, func(steps schedule) ([]receiver.Account, bool) {
 				accounts := play(s, steps, shrinking)
+				mu.Lock()
+				defer mu.Unlock()
+				all = append(all, accounts...)
 				return accounts, broken(accounts)
 			})
 			if !found {
-				return nil
+				return all
 			}
 			if shortest = steps; s.Confirming {
 				return play(s, steps, false) // no further attempt will follow, and a hasty play proves no loss
@@ -167,12 +173,12 @@ func schedules(c *checks) {
 	})
 }
 
-// KeepTheInvariant holds if no schedule was found that breaks it.
+// KeepTheInvariant holds if it did for every event of the schedules. One that decided nothing has not held.
 func KeepTheInvariant(invariant check.Matcher[[]receiver.Account]) check.Matcher[[]receiver.Account] {
-	return func(shortest []receiver.Account) check.Finding {
-		if len(shortest) == 0 {
-			return check.Met("held for every generated schedule")
+	return func(events []receiver.Account) check.Finding {
+		if finding := invariant(events); finding.Outcome != reports.Pass {
+			return finding
 		}
-		return invariant(shortest)
+		return check.Met("held for every generated schedule")
 	}
 }
