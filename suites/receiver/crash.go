@@ -12,6 +12,9 @@ import (
 	"github.com/hookgauge/hookgauge/suites/check"
 )
 
+// pauseTime outlasts the short timeouts that apps give a queue or a cache, after which some answer 200.
+const pauseTime = 2500 * time.Millisecond
+
 // crashes share one kill.
 func crashes(c *checks) {
 	needs := check.Needs(c.has.effects, c.killable())
@@ -113,7 +116,7 @@ func crashes(c *checks) {
 			for _, service := range c.Services() {
 				event := s.NewEvent()
 				resume := s.Pause(service)
-				s.Begin(event).Within(time.Second)
+				s.Begin(event).Within(pauseTime)
 				// An event that is acknowledged now must be somewhere that outlives the process.
 				s.KillAndRestart(scene.Phases{WhileDown: resume})
 				accounts = append(accounts, s.AwaitRecovery("an event that came while "+service+" was paused", 0, event)...)
