@@ -1,6 +1,6 @@
 title: PayPal
 docs: https://developer.paypal.com/api/rest/webhooks/rest/
-notes: The webhook's id is signed. It is `WEBHOOK_ID` until `signature.endpoint_id` gives yours. The body is covered only by its CRC32. Not checked against an official verifier.
+notes: The webhook's id is signed. It is `WEBHOOK_ID` until `signature.endpoint_id` gives yours. The body is covered only by its CRC32.
 signature:
   algorithm: rsa-v1_5-sha256
   content: "{header:PAYPAL-TRANSMISSION-ID}|{timestamp}|{endpoint_id}|{body_crc32}"
