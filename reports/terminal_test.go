@@ -2,6 +2,7 @@ package reports_test
 
 import (
 	"io"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -117,4 +118,23 @@ func TestProgress(t *testing.T) {
 	show(&piped)
 	g.Expect(piped.String()).To(BeEmpty())
 	g.Expect(onTerminal(t, 13, show)).To(Equal("\r\x1b[K" + `\x1b a line…` + "\r\x1b[K"))
+}
+
+func TestACheckThatWasPlayedIsNotCalledInapplicable(t *testing.T) {
+	g := NewWithT(t)
+	played, foreign := result("receiver/retry/backoff", reports.Skip), result("receiver/payload/batch", reports.Skip)
+	played.Seconds = 1
+	r := run(append(passing().Results, played, foreign)...)
+	g.Expect(render(t, "terminal", r)).To(ContainSubstring("unlocks 1; receiver/retry/backoff had nothing to judge; 1 not applicable."))
+	g.Expect(regexp.MustCompile(`(?s)<section id="unchecked">.*?</section>`).FindString(render(t, "html", r))).
+		To(And(ContainSubstring(played.ID), Not(ContainSubstring(foreign.ID))))
+}
+
+func TestEventTypesWithNoEffectAreNamed(t *testing.T) {
+	g, r := NewWithT(t), passing()
+	r.EventTypes = []reports.EventType{{Type: "invoice.paid", Checks: map[string]reports.Outcome{"clean": reports.Pass}}}
+	g.Expect(render(t, "terminal", r)).To(ContainSubstring("Accepted with no effect: invoice.paid."))
+	g.Expect(r.NoHandler()).To(HavePrefix("No handler was seen to do anything"))
+	r.EventTypes[0].Did = []string{"+orders"}
+	g.Expect(r.NoHandler() + r.Idle()).To(BeEmpty())
 }

@@ -1,11 +1,13 @@
 package control_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"sync/atomic"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -46,6 +48,15 @@ func TestRequestCarriesValuesIntact(t *testing.T) {
 	result, err = mustLoad(t, ".", `{http: {url: "${APP}", form: {q: "${HOOKGAUGE_TEXT}"}, secret_path: secret}}`, control.Options{}).Run(t.Context(), values)
 	g.Expect(seen[2], err).To(Equal(awkward))
 	g.Expect(result.Secret()).Error().To(MatchError(And(ContainSubstring("the keys id, key"), Not(ContainSubstring("made-by-sender")))))
+}
+
+func TestAControlIsRepeatedWhileTheTargetBoots(t *testing.T) {
+	var calls atomic.Int32
+	url := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader([]int{http.StatusServiceUnavailable, http.StatusNotFound, http.StatusOK}[calls.Add(1)-1])
+	})
+	booting := control.Options{StillBooting: func(context.Context, int) bool { return true }}
+	NewWithT(t).Expect(mustLoad(t, ".", `{http: {url: "`+url+`"}}`, booting).Run(t.Context(), control.Values{})).To(HaveField("Status", http.StatusOK))
 }
 
 func TestFillURL(t *testing.T) {

@@ -69,6 +69,8 @@ func TestALoneEventKeepsItsTypesAndForms(t *testing.T) {
 		{"svix", `{"timestamp":1654012591835,"data":{"id":"user_29w83sxmDNGwOuEthce5gg56FcC","email":"a@b.org"}}`, "[timestamp,data.email]",
 			`^\[(1[7-9]|2\d)\d{11},"hg\w+@example.com"\]$`},
 		{"slack", "", "event.ts", `^"176722[1-9]{4}\.[1-9]{6}"$`},
+		{"line", "", "events.0.[webhookEventId,source.userId,message.id]", `^\["01\w{24}","U[0-9a-f]{32}","\d{9,}"\]$`},
+		{"meta", `{"entry":[{"id":"1001","changes":[{"value":{"messages":[{"id":"wamid.1001"}]}}]}]}`, "entry.0.changes.0.value.messages.0.id", `^"wamid\.\w{5,}"$`},
 		{"github", "", "issue.number", `^\d{9}$`},
 	} {
 		var sample []byte

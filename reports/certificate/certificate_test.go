@@ -116,6 +116,7 @@ func TestReportsThatAreRefused(t *testing.T) {
 		"known failures":        func(r *reports.Report) { r.Results[1].Known = "later" },
 		"bundled reference":     func(r *reports.Report) { r.Bundled = true },
 		"a fuzz report":         func(r *reports.Report) { r.Role = reports.Fuzz },
+		"drove no scenario":     func(r *reports.Report) { r.Tier = reports.NoTier },
 		"not a tier":            func(r *reports.Report) { r.Tier = "gold" },
 	} {
 		NewWithT(t).Expect(certificate.NewStatement(report(t, edit), acme, nextYear)).Error().
