@@ -1,23 +1,19 @@
 package redirect
 
 import (
-	"bufio"
 	"context"
 	"crypto/subtle"
 	"crypto/tls"
-	"encoding/base64"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"net/url"
+
+	"github.com/hookgauge/hookgauge/harness/wire"
 )
 
 const proxyUser = "hookgauge"
-
-func basic(user, password string) string {
-	return "Basic " + base64.StdEncoding.EncodeToString([]byte(user+":"+password))
-}
 
 func refuse(caller net.Conn, status int) {
 	fmt.Fprintf(caller, "HTTP/1.1 %d %s\r\nProxy-Authenticate: Basic\r\nContent-Length: 0\r\nConnection: close\r\n\r\n", status, http.StatusText(status))
@@ -30,7 +26,7 @@ func (g *Gateway) proxy(ctx context.Context, caller buffered) {
 		return
 	}
 	listed := g.lists(request.URL.Hostname())
-	allowed := subtle.ConstantTimeCompare([]byte(request.Header.Get("Proxy-Authorization")), []byte(basic(proxyUser, g.password))) == 1
+	allowed := subtle.ConstantTimeCompare([]byte(request.Header.Get("Proxy-Authorization")), []byte(wire.Basic(url.UserPassword(proxyUser, g.password)))) == 1
 	const established = "HTTP/1.1 200 OK\r\n\r\n"
 	switch {
 	case !listed && !allowed:
@@ -89,29 +85,5 @@ func (g *Gateway) tunnel(ctx context.Context, address string) (net.Conn, error) 
 	case upstream == nil:
 		return dial(ctx, address)
 	}
-	port := upstream.Port()
-	if port == "" {
-		port = upstream.Scheme
-	}
-	conn, err := dial(ctx, net.JoinHostPort(upstream.Hostname(), port))
-	if err != nil {
-		return nil, err
-	}
-	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	far := buffered{Conn: conn}
-	if upstream.Scheme == "https" {
-		far.Conn = tls.Client(conn, &tls.Config{ServerName: upstream.Hostname(), MinVersion: tls.VersionTLS12})
-	}
-	far.reader = bufio.NewReader(far.Conn)
-	request := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: address}, Host: address, Header: http.Header{}}
-	if password, _ := upstream.User.Password(); upstream.User != nil {
-		request.Header.Set("Proxy-Authorization", basic(upstream.User.Username(), password))
-	}
-	_ = request.Write(far)                                // the read notices a broken connection
-	answer, err := http.ReadResponse(far.reader, request) //nolint:bodyclose // Its body is the tunnel.
-	if err != nil || answer.StatusCode != http.StatusOK {
-		_ = conn.Close()
-		return nil, fmt.Errorf("the proxy %s gave no tunnel", upstream.Host)
-	}
-	return far, nil
+	return wire.Tunnel(ctx, upstream, address, nil)
 }

@@ -1,8 +1,10 @@
 package redirect_test
 
 import (
+	"bufio"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -15,6 +17,7 @@ import (
 
 	"github.com/hookgauge/hookgauge/fixtures/testkit"
 	"github.com/hookgauge/hookgauge/harness/redirect"
+	"github.com/hookgauge/hookgauge/harness/wire"
 )
 
 // The name resolves nowhere, so a failed redirection reaches nobody.
@@ -110,4 +113,39 @@ func TestALiveKeyIsRefusedUnlessReplaced(t *testing.T) {
 	g.Expect(redirect.RefuseLiveKeys("", map[string]string{"KEY": live}, nil, dir)).To(refusal("start.env.KEY"))
 	g.Expect(redirect.RefuseLiveKeys("KEY="+live+" npm start", replaced, nil, dir)).To(refusal("the start command"))
 	g.Expect(redirect.RefuseLiveKeys("", replaced, []string{"STRIPE_KEY=" + live, "PUBLIC=pk_live_1"}, dir)).To(Succeed())
+}
+
+func TestOtherHostsAreReachedThroughTheTargetsOwnProxy(t *testing.T) {
+	// Each proxy grants a tunnel, and the far end's greeting follows in the same write.
+	for scheme, serve := range map[string]func(net.Conn){
+		"http": func(conn net.Conn) {
+			_, _ = http.ReadRequest(bufio.NewReader(conn))
+			fmt.Fprint(conn, "HTTP/1.1 200 OK\r\n\r\nhello")
+		},
+		"socks5": func(conn net.Conn) {
+			for _, answer := range []string{"\x05\x00", "\x05\x00\x00\x01\x00\x00\x00\x00\x00\x00hello"} {
+				_, _ = conn.Read(make([]byte, 512))
+				fmt.Fprint(conn, answer)
+			}
+		},
+	} {
+		t.Run(scheme, func(t *testing.T) {
+			g := NewWithT(t)
+			own, err := net.Listen("tcp", "127.0.0.1:0")
+			g.Expect(err).NotTo(HaveOccurred())
+			defer own.Close()
+			go func() {
+				if conn, err := own.Accept(); err == nil {
+					serve(conn)
+					_ = conn.Close()
+				}
+			}()
+			gateway, err := url.Parse(pointed(t, map[string]string{"HTTPS_PROXY": scheme + "://" + own.Addr().String()})["HTTPS_PROXY"])
+			g.Expect(err).NotTo(HaveOccurred())
+			conn, err := wire.Tunnel(t.Context(), gateway, "other.hookgauge.invalid:443", nil)
+			g.Expect(err).NotTo(HaveOccurred())
+			defer conn.Close()
+			g.Expect(io.ReadAll(conn)).To(BeEquivalentTo("hello"))
+		})
+	}
 }

@@ -149,7 +149,7 @@ func (c *Client) dial(ctx context.Context) (net.Conn, error) {
 	if err != nil || c.url.Scheme == "http" {
 		return conn, err
 	}
-	secured := tls.Client(conn, c.tlsFor(c.url))
+	secured := tls.Client(conn, tlsFor(c.url, c.tls))
 	if err := secured.HandshakeContext(ctx); err != nil {
 		_ = conn.Close()
 		return nil, err

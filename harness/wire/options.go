@@ -45,7 +45,7 @@ func (c *Client) appendHead(head []byte, request *signature.Request, options Sen
 	}
 	headers = append(headers, request.Headers...)
 	if target.User != nil {
-		headers.Set("Authorization", basic(target.User))
+		headers.Set("Authorization", Basic(target.User))
 	}
 	for _, header := range c.headers {
 		headers.Set(header.Name, header.Value)

@@ -8,6 +8,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -29,29 +30,34 @@ func ProxyFor(target *url.URL) (*url.URL, error) {
 }
 
 // tunnel connects to the address through the client's proxy.
-func (c *Client) tunnel(ctx context.Context, address string) (conn net.Conn, err error) {
-	defer func() {
-		if err != nil {
-			// Not wrapped: a refusal by the proxy must not read as one by the target.
-			err = fmt.Errorf("the proxy %s of HTTPS_PROXY: %s", c.proxy.Host, err.Error())
-		}
-	}()
-	if c.proxy.Scheme != "http" && c.proxy.Scheme != "https" {
-		socks, err := proxy.FromURL(c.proxy, nil)
+func (c *Client) tunnel(ctx context.Context, address string) (net.Conn, error) {
+	conn, err := Tunnel(ctx, c.proxy, address, c.tls)
+	if err != nil {
+		// Not wrapped: a refusal by the proxy must not read as one by the target.
+		return nil, fmt.Errorf("the proxy %s of HTTPS_PROXY: %s", c.proxy.Host, err.Error())
+	}
+	return conn, nil
+}
+
+// Tunnel connects to the address through an HTTP, HTTPS or SOCKS proxy. The TLS settings may be nil.
+func Tunnel(ctx context.Context, through *url.URL, address string, settings *tls.Config) (net.Conn, error) {
+	if through.Scheme != "http" && through.Scheme != "https" {
+		socks, err := proxy.FromURL(through, nil)
 		if dialer, canCancel := socks.(proxy.ContextDialer); canCancel {
 			return dialer.DialContext(ctx, "tcp", address)
 		}
 		return nil, err
 	}
-	raw, err := new(net.Dialer).DialContext(ctx, "tcp", addressOf(c.proxy))
+	raw, err := new(net.Dialer).DialContext(ctx, "tcp", addressOf(through))
 	if err != nil {
 		return nil, err
 	}
 	defer context.AfterFunc(ctx, func() { _ = raw.Close() })()
-	if conn = raw; c.proxy.Scheme == "https" {
-		conn = tls.Client(raw, c.tlsFor(c.proxy))
+	conn := raw
+	if through.Scheme == "https" {
+		conn = tls.Client(raw, tlsFor(through, settings))
 	}
-	if err := askForTunnel(conn, address, c.proxy.User); err != nil {
+	if err := askForTunnel(conn, address, through.User); err != nil {
 		_ = raw.Close()
 		return nil, err
 	}
@@ -61,20 +67,25 @@ func (c *Client) tunnel(ctx context.Context, address string) (conn net.Conn, err
 func askForTunnel(conn net.Conn, address string, user *url.Userinfo) error {
 	request := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: address}, Host: address, Header: http.Header{"User-Agent": {"hookgauge"}}}
 	if user != nil {
-		request.Header.Set("Proxy-Authorization", basic(user))
+		request.Header.Set("Proxy-Authorization", Basic(user))
 	}
 	if err := request.Write(conn); err != nil {
 		return err
 	}
-	// Nothing is read ahead, since the client speaks first in TLS.
-	response, err := http.ReadResponse(bufio.NewReader(conn), request) //nolint:bodyclose // its body is the tunnel
+	response, err := http.ReadResponse(bufio.NewReader(byteByByte{conn}), request) //nolint:bodyclose // its body is the tunnel
 	if err == nil && response.StatusCode/100 != 2 {
 		return fmt.Errorf("it answered %d to CONNECT; NO_PROXY lists the hosts to reach without it", response.StatusCode)
 	}
 	return err
 }
 
-func basic(user *url.Userinfo) string {
+// byteByByte keeps a buffer from reading ahead into what the far end sends through the tunnel.
+type byteByByte struct{ io.Reader }
+
+func (r byteByByte) Read(p []byte) (int, error) { return r.Reader.Read(p[:min(len(p), 1)]) }
+
+// Basic is the value of an Authorization header for the user.
+func Basic(user *url.Userinfo) string {
 	password, _ := user.Password()
 	return "Basic " + base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password))
 }
@@ -83,8 +94,8 @@ func addressOf(server *url.URL) string {
 	return net.JoinHostPort(server.Hostname(), cmp.Or(server.Port(), map[string]string{"http": "80", "https": "443"}[server.Scheme]))
 }
 
-func (c *Client) tlsFor(server *url.URL) *tls.Config {
-	config := cmp.Or(c.tls, &tls.Config{MinVersion: tls.VersionTLS12}).Clone()
+func tlsFor(server *url.URL, settings *tls.Config) *tls.Config {
+	config := cmp.Or(settings, &tls.Config{MinVersion: tls.VersionTLS12}).Clone()
 	config.ServerName = server.Hostname()
 	return config
 }
