@@ -22,10 +22,7 @@ type Seen [][]time.Duration
 func Gaps(attempts []scripted.Call) []time.Duration {
 	var gaps []time.Duration
 	for i := 1; i < len(attempts); i++ {
-		ended := attempts[i-1].Ended()
-		if ended.IsZero() {
-			ended = attempts[i-1].Arrived
-		}
+		ended := attempts[i-1].EndedOrArrived()
 		gaps = append(gaps, max(0, attempts[i].Arrived.Sub(ended)+attempts[i].Ahead()-attempts[i-1].Ahead()))
 	}
 	return gaps

@@ -25,6 +25,17 @@ type Control struct {
 	Timeout Duration `yaml:"timeout"`
 }
 
+// URL is the address that the control calls. It is empty for one that makes no request, or is nil.
+func (c *Control) URL() Template {
+	switch {
+	case c != nil && c.HTTP != nil:
+		return c.HTTP.URL
+	case c != nil && c.GraphQL != nil:
+		return c.GraphQL.URL
+	}
+	return ""
+}
+
 // Pick chooses values in a JSON answer.
 type Pick struct {
 	// Path is where the value sits in a JSON answer, such as data.id.

@@ -1,5 +1,7 @@
 package config
 
+import "cmp"
+
 // Lifecycle holds the controls that every role has for the target's life and the run's end.
 type Lifecycle struct {
 	// Kill ends a target that hookgauge does not start, abruptly, as SIGKILL does.
@@ -13,13 +15,7 @@ type Lifecycle struct {
 // firstURL is the first of the section's own URL and those of its controls.
 func firstURL(own Template, controls ...*Control) Template {
 	for _, control := range controls {
-		switch {
-		case own != "" || control == nil:
-		case control.HTTP != nil:
-			own = control.HTTP.URL
-		case control.GraphQL != nil:
-			own = control.GraphQL.URL
-		}
+		own = cmp.Or(own, control.URL())
 	}
 	return own
 }

@@ -2,6 +2,7 @@ package scripted
 
 import (
 	"bytes"
+	"cmp"
 	"maps"
 	"net/http"
 	"slices"
@@ -80,6 +81,9 @@ func (c Call) Ended() time.Time {
 	}
 	return c.Answered
 }
+
+// EndedOrArrived is [Call.Ended], or the arrival of a call that still lasts.
+func (c Call) EndedOrArrived() time.Time { return cmp.Or(c.Ended(), c.Arrived) }
 
 // Mentions reports whether the token is in the URL, a header or the body.
 func (c Call) Mentions(token string) bool {

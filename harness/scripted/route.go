@@ -92,6 +92,9 @@ func AtLeast(n int) func([]Call) bool {
 	return func(calls []Call) bool { return len(calls) >= n }
 }
 
+// FirstIsOver is the condition for [Route.Wait] that the first call, if there is one, is no longer pending.
+func FirstIsOver(calls []Call) bool { return len(calls) == 0 || !calls[0].Pending() }
+
 // OpenConnections counts the connections that carried a call of this route and are still open.
 func (r *Route) OpenConnections() int {
 	r.server.mu.Lock()

@@ -106,7 +106,7 @@ func (s *Scenario) deliverBaseline() {
 		event.Returned(moment)
 		s.Traits.Inline = s.Traits.Inline && (!event.emission.hasReturned() || !event.Attempts()[0].Pending())
 		gate.Release(scripted.OK())
-		event.Wait(moment, func(calls []scripted.Call) bool { return !calls[0].Pending() })
+		event.Wait(moment, scripted.FirstIsOver)
 		delivery := event.Outcome()
 		if delivery.Failure != nil {
 			s.Abort(delivery.Failure)
@@ -182,7 +182,7 @@ func (s *Scenario) measureWorkers() {
 	}
 	endpoints := s.NewEndpoints(manyCalls)
 	for _, event := range s.EmitToAll(endpoints, func(int) scripted.Script { return hold }) {
-		event.Arrived().Wait(time.Second, func(calls []scripted.Call) bool { return !calls[0].Pending() })
+		event.Arrived().Wait(time.Second, scripted.FirstIsOver)
 	}
 	s.Traits.ManyWorkers, s.Traits.Serial = allCame.Load(), s.Traits.Fixed && !twoCame.Load()
 	s.Traits.Broadcasts = s.Traits.Broadcasts || !s.Traits.Fixed && slices.ContainsFunc(endpoints, (*Endpoint).gotOthers)

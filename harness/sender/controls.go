@@ -40,19 +40,13 @@ func (r *Run) isRemote() bool {
 		return r.CalledFromAfar()
 	}
 	for _, given := range []*config.Control{r.Config.Controls.Subscribe, r.Config.Controls.Emit} {
-		var address config.Template
-		switch {
-		case given != nil && given.HTTP != nil:
-			address = given.HTTP.URL
-		case given != nil && given.GraphQL != nil:
-			address = given.GraphQL.URL
-		default:
+		if given.URL() == "" {
 			continue
 		}
 		values := r.Values
 		values.EndpointID, values.EventID, values.ObjectID, values.Text = "x", "x", "x", "x"
 		// An address that cannot be read fails with its own message when the control runs.
-		if filled, err := values.FillURL(address); err == nil {
+		if filled, err := values.FillURL(given.URL()); err == nil {
 			if parsed, err := url.Parse(filled); err == nil && !wire.IsLoopback(parsed.Hostname()) {
 				return true
 			}

@@ -94,11 +94,7 @@ func (d Delivery) Silence() time.Duration {
 	if len(d.Attempts) == 0 {
 		return backoff.Round(d.Delay())
 	}
-	last := d.Attempts[len(d.Attempts)-1]
-	if ended := last.Ended(); !ended.IsZero() {
-		return backoff.Round(d.Recorded.Sub(ended))
-	}
-	return backoff.Round(d.Recorded.Sub(last.Arrived))
+	return backoff.Round(d.Recorded.Sub(d.Attempts[len(d.Attempts)-1].EndedOrArrived()))
 }
 
 // Exchange returns attempt i, counted from 0, as evidence, or nil if there was none.

@@ -97,6 +97,13 @@ func (s *Scenario) NeedRetries() {
 	}
 }
 
+// NeedPace is LearnPace for a scenario that is skipped unless the sender retries.
+func (s *Scenario) NeedPace() {
+	if !s.LearnPace() {
+		s.NeedRetries()
+	}
+}
+
 // LearnPace makes [Run.Longest] usable where the policy declares no gaps, and reports whether retries are to be expected.
 func (s *Scenario) LearnPace() bool {
 	retry := s.Policy().Retry

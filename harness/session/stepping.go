@@ -1,13 +1,11 @@
 package session
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
 	"github.com/hookgauge/hookgauge/harness/backoff"
 	"github.com/hookgauge/hookgauge/harness/scene"
-	"github.com/hookgauge/hookgauge/harness/scripted"
 )
 
 // CalibrateAdvance follows work that always fails, and has had its first attempt, until the advance control has
@@ -49,16 +47,14 @@ func (s *Session) blameAdvance(sc *scene.Scene, work Work, n int) {
 	if due > s.MaxWait {
 		sc.Abort(origin.Errorf("the advance control moved nothing: no retry came after it had made %s pass, though the policy says %s. "+
 			"It must move every stored due time back by HOOKGAUGE_SECONDS. If it does, the target makes no retry and keeps no dead letter",
-			backoff.Round(s.Age(endOf(work.Attempts()[n-1]))), s.Schedule().Policy.Gap(n)))
+			backoff.Round(s.Age(work.Attempts()[n-1].EndedOrArrived())), s.Schedule().Policy.Gap(n)))
 	}
-	end := endOf(work.Attempts()[n-1]).Add(due + 2*backoff.Slack)
+	end := work.Attempts()[n-1].EndedOrArrived().Add(due + 2*backoff.Slack)
 	if Poll(sc, At(end), 20*time.Millisecond, func() bool { return len(work.Attempts()) > n }) {
 		sc.Abort(origin.Errorf("the advance control moved nothing: the retry came only when its %s had really passed. "+
 			"It must move every stored due time back by HOOKGAUGE_SECONDS", s.Schedule().Policy.Gap(n)))
 	}
 }
-
-func endOf(attempt scripted.Call) time.Time { return cmp.Or(attempt.Ended(), attempt.Arrived) }
 
 // StepRetries takes pieces of work that always fail through the whole schedule, and a little beyond, with the
 // advance control. It stops short of each step and then passes it, to see that no attempt comes before and one
@@ -110,7 +106,7 @@ func stillAt(climbers []*climber, n int) []*climber {
 func (s *Session) climb(sc *scene.Scene, all, waiting []*climber, n int, rung backoff.Rung, settle func()) {
 	var short time.Duration
 	for _, c := range waiting {
-		short = max(short, rung.Age-s.Age(endOf(c.Attempts()[n-1])))
+		short = max(short, rung.Age-s.Age(c.Attempts()[n-1].EndedOrArrived()))
 	}
 	switch {
 	case rung.Owed && s.Skips(rung.Age) && short > 0:
@@ -124,7 +120,7 @@ func (s *Session) climb(sc *scene.Scene, all, waiting []*climber, n int, rung ba
 	counts, ages := make([]int, len(all)), make([]time.Duration, len(all))
 	for i, c := range all {
 		attempts := c.Attempts()
-		counts[i], ages[i] = len(attempts), s.Age(endOf(attempts[len(attempts)-1]))
+		counts[i], ages[i] = len(attempts), s.Age(attempts[len(attempts)-1].EndedOrArrived())
 	}
 	allCame := func() bool { return len(stillAt(waiting, n)) == 0 }
 	if rung.Owed {
@@ -145,7 +141,7 @@ func (s *Session) climb(sc *scene.Scene, all, waiting []*climber, n int, rung ba
 func (s *Session) SkipThrough(sc *scene.Scene, work Work, wait time.Duration, settle func()) {
 	came := func() bool { return len(work.Attempts()) > 1 }
 	for _, age := range []time.Duration{s.Schedule().Longest(1), wait * 4 / 5} {
-		if short := age - s.Age(endOf(work.Attempts()[0])); short > 0 && !came() {
+		if short := age - s.Age(work.Attempts()[0].EndedOrArrived()); short > 0 && !came() {
 			s.Advance(sc, short)
 			settle()
 			s.AwaitReaction(sc, came)

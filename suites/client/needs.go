@@ -4,6 +4,7 @@ import (
 	"github.com/hookgauge/hookgauge/harness/client"
 	"github.com/hookgauge/hookgauge/reports"
 	"github.com/hookgauge/hookgauge/suites/check"
+	"github.com/hookgauge/hookgauge/suites/judge"
 )
 
 func controlNeed(name string, given bool) check.Need {
@@ -37,7 +38,7 @@ func (s suite) flood() check.Need {
 }
 
 func (s suite) ifRetriesDeclared() check.Level {
-	return check.MustIf(s.Policy().Retry != nil && !s.Policy().Retry.Inferred, "the policy declares retries")
+	return judge.IfRetriesDeclared(s.Policy().Retry)
 }
 
 func (s suite) ifAttemptsDeclared() check.Level {

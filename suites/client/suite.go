@@ -77,7 +77,4 @@ func always(sc *client.Scenario, kind client.Kind, replies ...scripted.Reply) []
 	return outcomes
 }
 
-func show(call scripted.Call) *reports.Exchange {
-	exchange := call.Exchange()
-	return &exchange
-}
+func show(call scripted.Call) *reports.Exchange { return new(call.Exchange()) }

@@ -166,3 +166,8 @@ func (r Retries) cutShort() check.Finding {
 func (r Retries) countsForItself() check.Finding {
 	return check.Lacking("policy.retry.attempts", "made %d attempts where its queue makes %d, so the Worker counts them itself", r.Attempts, r.Policy.Total())
 }
+
+// IfRetriesDeclared makes a promise of retries binding.
+func IfRetriesDeclared(policy *config.Retry) check.Level {
+	return check.MustIf(policy != nil && !policy.Inferred, "the policy declares retries")
+}

@@ -156,9 +156,7 @@ func arriveInFull(b backlog) check.Finding {
 
 // crashAfter waits for the event as long as the policy says, or else for the time given, unless that has become moot.
 func (s suite) crashAfter(sc *sender.Scenario, reply scripted.Reply, undeclared time.Duration, moot func() bool) sender.Delivery {
-	if !sc.LearnPace() {
-		sc.NeedRetries()
-	}
+	sc.NeedPace()
 	endpoint, gate := sc.NewEndpoint(), scripted.NewGate()
 	var event *sender.Event
 	sc.KillAndRestart(sc.Scene, scene.Phases{

@@ -84,7 +84,7 @@ func (s suite) hangWith(count int) func(*sender.Scenario) bystander {
 		if !event.Wait(2*seen.allowed, scripted.AtLeast(1)) && event.Delivery().Failure != nil {
 			sc.Abort(event.Delivery().Failure)
 		}
-		event.Wait(seen.allowed, func(calls []scripted.Call) bool { return len(calls) == 0 || !calls[0].Pending() })
+		event.Wait(seen.allowed, scripted.FirstIsOver)
 		seen.Delivery = event.Delivery()
 		hung := stuck.Calls()
 		for _, call := range hung {
@@ -155,7 +155,7 @@ func (s suite) slowAnswers() {
 		delay := min(s.Policy().Timeout.Or(2*time.Second)*6/10, 3*time.Second)
 		slow := record(s, s.occupying(), each(func(sc *sender.Scenario, reply scripted.Reply) sender.Delivery {
 			event := sc.Send(reply)
-			event.Wait(delay+sc.Quiet(), func(calls []scripted.Call) bool { return !calls[0].Pending() })
+			event.Wait(delay+sc.Quiet(), scripted.FirstIsOver)
 			event.Returned(sc.Quiet())
 			return event.Delivery()
 		}, slices.Repeat([]scripted.Reply{scripted.OK().After(delay)}, 3)...))

@@ -5,6 +5,7 @@ import (
 	"github.com/hookgauge/hookgauge/reference/signature"
 	"github.com/hookgauge/hookgauge/reports"
 	"github.com/hookgauge/hookgauge/suites/check"
+	"github.com/hookgauge/hookgauge/suites/judge"
 )
 
 func (s suite) deliveries() check.Need {
@@ -102,9 +103,8 @@ func (s suite) scheme() signature.Traits {
 
 func (s suite) standard() bool { return s.Signing.Certain && s.Signing.Name == sender.StandardWebhooks }
 
-// ifRetriesDeclared makes a promise of retries binding.
 func (s suite) ifRetriesDeclared() check.Level {
-	return check.MustIf(s.Policy().Retry != nil && !s.Policy().Retry.Inferred, "the policy declares retries")
+	return judge.IfRetriesDeclared(s.Policy().Retry)
 }
 
 func (s suite) ifProviderKnown() check.Level {

@@ -120,9 +120,7 @@ func closeIdleConnection(sc *sender.Scenario) mishap {
 
 // refuseAtFirst cannot see a refused attempt, so it opens the port once a later event has arrived elsewhere.
 func refuseAtFirst(sc *sender.Scenario) mishap {
-	if !sc.LearnPace() {
-		sc.NeedRetries()
-	}
+	sc.NeedPace()
 	port, other := sc.ListenRefusing(), sc.NewEndpoint()
 	endpoint, err := port.TryEndpoint()
 	if err != nil {

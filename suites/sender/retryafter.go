@@ -39,9 +39,7 @@ func (s suite) retryAfter() {
 
 func askToWait(asDate bool) func(*sender.Scenario, scripted.Reply) judge.Throttled {
 	return func(sc *sender.Scenario, reply scripted.Reply) judge.Throttled {
-		if !sc.LearnPace() {
-			sc.NeedRetries()
-		}
+		sc.NeedPace()
 		seen := judge.Throttled{Schedule: sc.Schedule(), Lag: sc.Usual(), Asked: sc.Schedule().Pause()}
 		if sc.Confirming { // long enough to stand out from a slow poller's round
 			seen.Asked = max(seen.Asked, (sc.Longest(1) + 2*sc.Usual() + time.Second).Truncate(time.Second))

@@ -265,9 +265,7 @@ func (s suite) stayDown(sc *sender.Scenario) sender.Delivery {
 		}
 		return scripted.OK()
 	}).Arrived()
-	if !sc.LearnPace() {
-		sc.NeedRetries()
-	}
+	sc.NeedPace()
 	for n := 1; !event.Delivery().Delivered() && n != s.Policy().Retry.Total(); n++ {
 		if !sc.Schedule().Affords(sc.Longest(n)) {
 			sc.Lack(check.UnlockTime, "the retry after attempt %d does not fit in --max-wait", n)
