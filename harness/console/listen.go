@@ -153,7 +153,7 @@ func (l *listener) handshake(request *signature.Request) (scripted.Reply, bool) 
 		return scripted.Reply{}, false
 	}
 	// The body may echo the caller's text, so it must never pass for a page.
-	reply := scripted.Status(cmp.Or(answer.Status, http.StatusOK)).WithBody("text/plain", []byte(answer.Body))
+	reply := scripted.Status(answer.Status).WithBody("text/plain", []byte(answer.Body))
 	for _, header := range answer.Headers {
 		reply = reply.WithHeader(header.Name, header.Value)
 	}

@@ -69,7 +69,7 @@ func (r *renderer) list(s *shape, sample gjson.Result, site, key string, change 
 		items = append(items, r.value(s.item, sample.Get(fmt.Sprint(i)), site+"/more", key))
 	}
 	r.changes = changes
-	return "[" + strings.Join(items, ",") + "]"
+	return jsondata.Array(items)
 }
 
 func (r *renderer) object(s *shape, sample gjson.Result, site string, change Change) string {

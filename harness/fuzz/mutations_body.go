@@ -148,7 +148,7 @@ func (g *grammar) addFieldTampering(path string) {
 		value := gjson.Get(body, path)
 		raw := value.Raw + "1"
 		if value.Type != gjson.Number {
-			raw = string(gjson.AppendJSONString(nil, value.String()+"1"))
+			raw = string(signature.Quote(value.String() + "1"))
 		}
 		if changed, err := sjson.SetRaw(body, path, raw); err == nil {
 			return changed

@@ -112,7 +112,10 @@ func (g *grammar) addLuckySignatures() {
 	}).costly = true
 }
 
-func mainValue(d *draft) *string { return &d.main.Value }
+// rewriteValue adds a mutation that changes the text of the signature.
+func (g *grammar) rewriteValue(name, says string, w want, change func(string, step) string) *mutation {
+	return g.rewrite(name, says, w, func(d *draft) *string { return &d.main.Value }, change)
+}
 
 // onBytes turns a change of the signature's bytes into one of its text.
 func (g *grammar) onBytes(change func(raw []byte, n int) []byte) func(string, step) string {
@@ -142,7 +145,7 @@ func (g *grammar) addValues() {
 		framing, extended = 48, either
 	}
 	damage := func(name, says string, w want, change func([]byte, int) []byte) *mutation {
-		return g.rewrite(name, says, w, mainValue, g.onBytes(change))
+		return g.rewriteValue(name, says, w, g.onBytes(change))
 	}
 	flip := func(raw []byte, at ...int) []byte {
 		for _, i := range at {
@@ -165,63 +168,57 @@ func (g *grammar) addValues() {
 	damage("extended", "a byte added to the signature", extended, func(raw []byte, _ int) []byte { return append(raw, '0') })
 	damage("preceded", "three bytes put before the signature", partial, func(raw []byte, _ int) []byte { return append([]byte("000"), raw...) })
 	damage("repeated", "the signature repeated many times", extended, func(raw []byte, _ int) []byte { return bytes.Repeat(raw, 2+2000/len(raw)) })
-	text := func(name, says string, w want, change func(string, step) string) {
-		g.rewrite(name, says, w, mainValue, change)
-	}
-	text("value-empty", "an empty signature", missing, becomes(""))
-	text("value-undefined", `the signature "undefined"`, wrong, becomes("undefined"))
-	text("value-garbage", "a signature that cannot be decoded", wrong, through(func(value string) string { return strings.Repeat("!", len(value)) }))
-	text("value-pattern", `the signature ".*"`, wrong, becomes(".*"))
-	text("value-odd-length", "a signature one character short", partial, through(func(value string) string {
+	g.rewriteValue("value-empty", "an empty signature", missing, becomes(""))
+	g.rewriteValue("value-undefined", `the signature "undefined"`, wrong, becomes("undefined"))
+	g.rewriteValue("value-garbage", "a signature that cannot be decoded", wrong, through(func(value string) string { return strings.Repeat("!", len(value)) }))
+	g.rewriteValue("value-pattern", `the signature ".*"`, wrong, becomes(".*"))
+	g.rewriteValue("value-odd-length", "a signature one character short", partial, through(func(value string) string {
 		value = strings.TrimRight(value, "=")
 		return value[:max(len(value), 1)-1]
 	}))
-	text("value-non-ascii", "a non-ASCII character in the signature", wrong, through(func(value string) string { return "é" + value[min(1, len(value)):] }))
+	g.rewriteValue("value-non-ascii", "a non-ASCII character in the signature", wrong, through(func(value string) string { return "é" + value[min(1, len(value)):] }))
 	g.addEncodedValues()
 }
 
 func (g *grammar) addEncodedValues() {
-	text := func(name, says string, w want, change func(string, step) string) {
-		g.rewrite(name, says, w, mainValue, change)
-	}
 	wrong := refuse(wrongSignature, true)
 	switch {
 	case g.traits.SendsSecret:
-		text("value-case-changed", "the secret in upper case", wrong, through(strings.ToUpper))
+		g.rewriteValue("value-case-changed", "the secret in upper case", wrong, through(strings.ToUpper))
 		return
 	case g.scheme.Algorithm == signature.JWSRS256, g.traits.JWT:
 		g.addJWSForgeries()
 		return
 	}
-	text("value-zero", "a signature of zeros", wrong, g.onBytes(func(raw []byte, _ int) []byte { return make([]byte, len(raw)) }))
+	g.rewriteValue("value-zero", "a signature of zeros", wrong, g.onBytes(func(raw []byte, _ int) []byte { return make([]byte, len(raw)) }))
 	isHex := g.scheme.Encoding == signature.Hex || g.scheme.Encoding == signature.HexUpper
 	if isHex {
-		text("value-extra-digit", "half a byte added to the signature", either, wrapped("", "0"))
+		g.rewriteValue("value-extra-digit", "half a byte added to the signature", either, wrapped("", "0"))
 	} else {
-		text("value-case-changed", "the base64 signature in lower case", wrong, through(strings.ToLower))
+		g.rewriteValue("value-case-changed", "the base64 signature in lower case", wrong, through(strings.ToLower))
 		// Node's and Python's decoders stop at the padding.
-		text("value-after-padding", "text after the signature's padding", refuse(partialSignature, false), wrapped("", "AAAA"))
+		g.rewriteValue("value-after-padding", "text after the signature's padding", refuse(partialSignature, false), wrapped("", "AAAA"))
 	}
 
 	g.begin(onEntries, "value spelling")
 	other := signature.Hex
 	if isHex {
 		other = signature.Base64
-		text("upper-case-hex", "the signature in upper case", either, through(strings.ToUpper))
-		text("hex-with-0x", "0x before the signature", either, wrapped("0x", ""))
+		g.rewriteValue("upper-case-hex", "the signature in upper case", either, through(strings.ToUpper))
+		g.rewriteValue("hex-with-0x", "0x before the signature", either, wrapped("0x", ""))
 	} else {
-		text("unpadded", "the signature's padding removed", either, through(func(value string) string { return strings.TrimRight(value, "=") }))
-		text("url-safe", "the signature in URL-safe base64", either, through(strings.NewReplacer("+", "-", "/", "_").Replace))
+		g.rewriteValue("unpadded", "the signature's padding removed", either, through(func(value string) string { return strings.TrimRight(value, "=") }))
+		g.rewriteValue("url-safe", "the signature in URL-safe base64", either, through(strings.NewReplacer("+", "-", "/", "_").Replace))
 	}
-	text("other-encoding", "the signature in "+string(other), either, through(func(value string) string {
+	g.rewriteValue("other-encoding", "the signature in "+string(other), either, through(func(value string) string {
 		if raw, err := g.scheme.Encoding.Decode(value); err == nil {
 			return other.Encode(raw)
 		}
 		return value
 	}))
-	text("value-quoted", "quotes around the signature", either, wrapped(`"`, `"`))
-	text("value-with-junk", "punctuation after the signature", either, wrapped("", "!!"))
-	text("value-with-equals", `"=" after the signature`, either, wrapped("", "="))
+	g.rewriteValue("value-quoted", "quotes around the signature", either, wrapped(`"`, `"`))
+	g.rewriteValue("value-with-junk", "punctuation after the signature", either, wrapped("", "!!"))
+	g.rewriteValue("value-with-equals", `"=" after the signature`, either, wrapped("", "="))
 }
 
 func (g *grammar) addJWSForgeries() {

@@ -172,6 +172,6 @@ func (s Signing) greeter(endpointURL string, keys signature.Keys) func(scripted.
 		if err != nil || answer == nil {
 			return scripted.OK()
 		}
-		return scripted.Reply{Status: cmp.Or(answer.Status, http.StatusOK), Header: answer.Headers.HTTP(), Body: []byte(answer.Body)}
+		return scripted.Reply{Status: answer.Status, Header: answer.Headers.HTTP(), Body: []byte(answer.Body)}
 	}
 }

@@ -138,9 +138,7 @@ func (e *sqliteEngine) transact(ctx context.Context, work func(context.Context, 
 			return err
 		}
 		// SQLite's own wait backs off to 100 ms, so a busy neighbour would starve us.
-		select {
-		case <-time.After(500 * time.Microsecond):
-		case <-ctx.Done():
+		if !pause(ctx, 500*time.Microsecond) {
 			return fmt.Errorf("another process keeps the database locked: %w", ctx.Err())
 		}
 	}

@@ -56,7 +56,7 @@ func (s *Sender) post(ctx context.Context, request *signature.Request) (status i
 
 // changesBody reports whether a provider's attempts each have a body of their own.
 func changesBody(p *provider.Provider) bool {
-	return len(p.Delivery.AttemptFields) > 0 || p.Signature.Traits().InBody || p.Signature.Timestamp.Path != ""
+	return len(p.Delivery.AttemptFields) > 0 || p.Signature.Traits().InBody
 }
 
 func (s *Sender) sign(ctx context.Context, endpoint *record, attempt *queue.Attempt) (*signature.Request, error) {
