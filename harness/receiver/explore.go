@@ -28,7 +28,10 @@ type Findings struct {
 	// Path is the one of the Paths that has a handler, or else empty.
 	Path                 string
 	Provider, APIVersion string
-	Rehearsals           []*Rehearsal
+	// Accepted is set if the target took an event, and Waiting names a table in which that is still stored.
+	Accepted   bool
+	Waiting    string
+	Rehearsals []*Rehearsal
 }
 
 // Explore opens a run and plays each flow cleanly. After an error, the findings hold what was found before it.
@@ -47,6 +50,11 @@ func Explore(ctx context.Context, cfg config.Receiver, settings scene.Settings, 
 		if guesses.Prepare != nil && r.Watches() {
 			s.guessPrepare(guesses.Prepare)
 		}
+		s.Defer(func() {
+			if event := r.Baseline.event; r.Baseline.Answer.Accepted() {
+				found.Accepted, found.Waiting = true, r.books.Waiting(event.snapshotOf(s.traces(event)))
+			}
+		})
 		r.calibrate(own)
 		found.Provider, found.APIVersion = r.Provider.Name, r.Config.APIVersion
 		found.Rehearsals = s.rehearseAll(r.Flows)

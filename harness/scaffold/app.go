@@ -40,6 +40,8 @@ type app struct {
 	stores   stores
 	settings config.Receiver
 	paths    []string
+	// guessed is the variable for the secret, if the app was not seen to read it.
+	guessed string
 }
 
 type listedFlow struct {
@@ -91,6 +93,9 @@ func (a *app) describe(ctx context.Context) ([]byte, error) {
 
 func (a *app) hasFlows() bool { return slices.Contains(builtin.Providers(), a.Provider) }
 
+// hasCustomers reports whether the provider's events are about a customer whom the app must know already.
+func (a *app) hasCustomers() bool { return a.Provider == "stripe" || a.Provider == "paddle" }
+
 // survey fills in what the folder says about an app that is to be started.
 func (a *app) survey() {
 	f := a.folder
@@ -112,8 +117,9 @@ func (a *app) survey() {
 	}
 	secrets := f.secretVariables(p.Name)
 	if len(secrets) == 0 {
-		secrets = []string{strings.ToUpper(regexp.MustCompile(`\W`).ReplaceAllString(p.Name, "_")) + "_WEBHOOK_SECRET"}
-		a.say("The variable that holds the signing secret was not found, so %s is a guess.", secrets[0])
+		a.guessed = strings.ToUpper(regexp.MustCompile(`\W`).ReplaceAllString(p.Name, "_")) + "_WEBHOOK_SECRET"
+		secrets = []string{a.guessed}
+		a.say("The variable that holds the signing secret was not found, so %s is a guess.", a.guessed)
 	}
 	for _, name := range secrets {
 		a.Env[name] = reference(config.Secret)
@@ -141,7 +147,7 @@ func (a *app) explore(ctx context.Context, guesses receiver.Guesses) (receiver.F
 	}
 	cfg := file.Receiver
 	cfg.URL, cfg.Secret, cfg.Headers = cmp.Or(a.settings.URL, startedURL), a.settings.Secret, a.settings.Headers
-	if a.DSN != "" && (a.Provider == "stripe" || a.Provider == "paddle") && a.Event == "" {
+	if a.DSN != "" && a.hasCustomers() && a.Event == "" {
 		guesses.Prepare = func(tables []outcome.Table, run func(*config.Control) error) *config.Control {
 			a.Prepare, a.Prepares = insertOwner(tables, a.stores.mysql, func(query string) error { return run(sqlControl(a.DSN, query, file.Dir)) })
 			if !a.Prepares {
@@ -162,12 +168,18 @@ func (a *app) try(ctx context.Context) {
 		a.say("path      %s", found.Path)
 	}
 	a.Provider, a.APIVersion = cmp.Or(a.Provider, found.Provider), cmp.Or(found.APIVersion, a.APIVersion)
-	switch {
-	case err != nil && ctx.Err() == nil:
-		a.say("The app does not work with this file yet: %v", err)
-		a.offerPrepare()
-	case err == nil:
+	if err == nil {
 		a.show(found.Rehearsals)
+	}
+	if err == nil || ctx.Err() != nil {
+		return
+	}
+	a.say("The app does not work with this file yet: %v", err)
+	switch {
+	case found.Accepted && found.Waiting == "":
+		a.offerPrepare()
+	case !found.Accepted && a.guessed != "":
+		a.say("Under start.env in the file, put the app's own variable for the signing secret in place of %s.", a.guessed)
 	}
 }
 
@@ -183,7 +195,7 @@ func (a *app) tryRunning(ctx context.Context) bool {
 }
 
 func (a *app) offerPrepare() {
-	if a.Prepares || a.DSN == "" || !a.hasFlows() {
+	if a.Prepares || a.DSN == "" || !a.hasCustomers() {
 		return
 	}
 	a.Prepare = cmp.Or(a.Prepare, "insert into users (id, email, customer_id) values ("+user+", "+email+", "+customer+")")

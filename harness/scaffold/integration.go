@@ -66,6 +66,7 @@ func (f *folder) secretVariables(providerName string) []string {
 	const signing = `(WEBHOOK|HOOK|SIGNING|ENDPOINT|WH)_?(SIGNING_)?(SECRET|KEY)`
 	for _, pattern := range []string{
 		own + `.*` + signing, `^(APP_)?` + signing + `(_KEY)?$`, `^(SHOPIFY_(API|CLIENT)_SECRET(_KEY)?|TWILIO_AUTH_TOKEN)$`, signing, `^(HOOKGAUGE_)?SECRET$`,
+		`(HOOK|HMAC|SIGNATURE|SVIX|NOTIFICATION).*(SECRET|KEY|TOKEN)$`, own + `.*SECRET$`,
 	} {
 		if found := f.named(pattern); len(found) > 0 {
 			return found

@@ -1,8 +1,11 @@
 package scaffold
 
 import (
+	"cmp"
+	"maps"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
@@ -63,12 +66,28 @@ func (f *folder) node() (l launch) {
 	case entry != "":
 		l.Web = "node " + entry
 	}
-	if script("worker") != "" {
-		l.Worker = "npm run worker"
-	} else if entry := f.first("worker.js", "worker.mjs"); entry != "" {
+	if name := workerScript(manifest.Get("scripts").Map()); name != "" {
+		l.Worker = "npm run " + shellescape.Quote(name)
+	} else if entry := f.first("worker.js", "worker.mjs", "src/worker.js", "src/worker.mjs"); entry != "" {
 		l.Worker = "node " + entry
 	}
 	return l
+}
+
+// workerScript finds the npm script that runs the jobs, by its name or else by its command.
+func workerScript(scripts map[string]gjson.Result) string {
+	named := regexp.MustCompile(`^((start|dev|run)[:_-])?(work|workers?|jobs?|queues?|consumers?)([:_-](start|dev|run|work))?$`)
+	runs := regexp.MustCompile(`^(graphile-worker( |$)|(node|tsx|ts-node|bun) .*\b(worker|consumer)s?(/index)?\.[cm]?[jt]s$)`)
+	names := slices.SortedFunc(maps.Keys(scripts), func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
+	for _, fits := range []func(string) bool{
+		named.MatchString,
+		func(name string) bool { return name != "start" && name != "dev" && runs.MatchString(scripts[name].Str) },
+	} {
+		if i := slices.IndexFunc(names, fits); i >= 0 {
+			return names[i]
+		}
+	}
+	return ""
 }
 
 func (f *folder) interpreter() string {
@@ -79,7 +98,7 @@ func (f *folder) interpreter() string {
 }
 
 func module(file string) string {
-	return shellescape.Quote(strings.ReplaceAll(strings.TrimSuffix(file, path.Ext(file)), "/", "."))
+	return shellescape.Quote(strings.ReplaceAll(strings.TrimSuffix(strings.TrimSuffix(file, path.Ext(file)), "/__init__"), "/", "."))
 }
 
 func (f *folder) django() (l launch) {

@@ -53,6 +53,13 @@ func TestAnAppIsReadFromItsFolder(t *testing.T) {
 			`provider: "shopify"`, `worker: "python3 -m celery -A tasks worker"`, `"mysql://${DB_USER}:${DB_PASSWORD}@${DB_HOST}:${DB_PORT}/${DB_NAME}"`,
 			`BROKER: "${BROKER}"`, `SMTP_PORT: "${HOOKGAUGE_WATCH_SMTP_URL_PORT}"`, `SHOPIFY_API_SECRET: "${HOOKGAUGE_SECRET}"`,
 		}},
+		"graphile-worker": {map[string]string{
+			"package.json": `{"scripts":{"start":"node app.js","background":"graphile-worker"},"dependencies":{"@paddle/paddle-node-sdk":"3"}}`,
+			"app.js":       "app.post('/paddle', () => paddle.webhooks.unmarshal(body, process.env.PADDLE_NOTIFICATION_SECRET))",
+		}, "/paddle", []string{`worker: "npm run background"`, `PADDLE_NOTIFICATION_SECRET: "${HOOKGAUGE_SECRET}"`}},
+		"a Flask package": {map[string]string{
+			"board/__init__.py": "app = Flask(__name__)\n@app.post('/gh')\ndef take(): request.headers['X-Hub-Signature-256'], os.environ['GH_HOOK_TOKEN']",
+		}, "/gh", []string{`--app board run`, `GH_HOOK_TOKEN: "${HOOKGAUGE_SECRET}"`}},
 		"Go": {map[string]string{
 			"cmd/web/main.go": "func main() {\nmux.HandleFunc(\"POST /github\", nil); github.ValidatePayload(r, os.Getenv(\"WEBHOOK_SECRET\")); sql.Open(\"sqlite\", \"data/bot.db\")",
 		}, "/github", []string{`provider: "github"`, `command: "go run ./cmd/web"`, `"sqlite:data/bot.db"`}},
