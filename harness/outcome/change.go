@@ -78,3 +78,10 @@ func (c *Clean) OnlySends(step int) bool {
 func (ch change) rise() float64 {
 	return ch.after.cells[ch.column].number - ch.before.cells[ch.column].number
 }
+
+// Touches reports whether a step changes a table that any of the findings is about.
+func (c *Clean) Touches(step int, findings []Finding) bool {
+	return slices.ContainsFunc(c.changes(c.after[step], c.after[step+1]), func(ch change) bool {
+		return slices.ContainsFunc(findings, func(f Finding) bool { return f.Table == cmp.Or(ch.after, ch.before).Table })
+	})
+}

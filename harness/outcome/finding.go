@@ -48,7 +48,7 @@ func (c *Clean) rowFinding(at place, want, got int, sample *record) Finding {
 	switch at.kind {
 	case Stored:
 		f.Text = fmt.Sprintf("%s has %s where a clean play has %d", at.table, reports.Plural(got, "row"), want)
-		if f.Text += sample.brief(); !sample.hasAmount() || !f.Certain {
+		if f.Text += sample.brief(); !f.Certain || !sample.hasAmount() && (f.Excess || !sample.status(isWord)) {
 			f.Ignore = at.table
 		}
 	case Mail:
@@ -87,4 +87,24 @@ func (c *Clean) cellFinding(p pair, name string) Finding {
 		f.Ignore = label(at, name)
 	}
 	return f
+}
+
+// ranked puts first what tells most, and takes back the advice to ignore a table if the rows of several differ: a whole
+// event is then lost or repeated.
+func ranked(findings []Finding) []Finding {
+	ofRows := func(f Finding) bool { return f.Certain && f.Column == "" && f.Kind == Stored }
+	first := slices.IndexFunc(findings, ofRows)
+	several := first >= 0 && slices.ContainsFunc(findings[first+1:], ofRows)
+	var telling, others []Finding
+	for _, f := range findings {
+		if f.Ignore == "" && f.Kind == Stored {
+			telling = append(telling, f)
+			continue
+		}
+		if several && ofRows(f) {
+			f.Ignore = ""
+		}
+		others = append(others, f)
+	}
+	return append(telling, others...)
 }

@@ -38,13 +38,13 @@ func (c *Clean) Reordered(outdated []bool, got Snapshot) (findings []Finding) {
 		}
 		for _, p := range pairs {
 			for _, name := range differing(p.want, p.got, c) {
-				if f, counts := c.reorderedCell(p, name, steps, excused); counts {
+				if f, counts := c.reorderedCell(p, name, steps, excused); counts && !c.dependsOnOrder(wanted, found, name, steps) {
 					findings = append(findings, f)
 				}
 			}
 		}
 	}
-	return findings
+	return ranked(findings)
 }
 
 // sameSums reports whether the rows have amounts, and each of those adds up alike.
@@ -138,8 +138,8 @@ func (c *Clean) reorderedCell(p pair, name string, steps int, excused func(step 
 	case got.form == null && !whole, got.form == number && !amount && math.Abs(want.number-got.number) <= 1 && !whole:
 		return f, false
 	case earlier > 0:
-		f.Text = fmt.Sprintf("%s is back at %s, as %s left it, where a clean play ends with %s",
-			label(p.want.place(), name), got, c.steps[max(c.madeBy(c.after[earlier].find(p.want), name, earlier), 0)].Type, want)
+		f.Text = fmt.Sprintf("%s is back at %s, as it was before %s, where a clean play ends with %s",
+			label(p.want.place(), name), got, c.steps[min(earlier, steps-1)].Type, want)
 	}
 	return f, true
 }

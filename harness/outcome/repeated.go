@@ -28,7 +28,7 @@ func (c *Clean) Repeated(steps int, got Snapshot) (findings []Finding) {
 			}
 		}
 	}
-	return findings
+	return ranked(findings)
 }
 
 func isRepeatNote(_ string, c cell) bool { return saysRepeat(c.shown) }
