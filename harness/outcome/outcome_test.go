@@ -114,7 +114,7 @@ func TestAReorderingMaySkipWhatIsOutOfDateAndDoNoMore(t *testing.T) {
 		NewWithT(t).Expect(verdict(clean.Reordered([]bool{true, true, false}, snapshot(3, c.got)))).To(Equal(c.want), name)
 	}
 	NewWithT(t).Expect(clean.Reordered([]bool{true, true, false}, snapshot(3, "subs/1 of=CUS status=new"+ledger))[0].Text).
-		To(Equal(`subs.status is back at "new", as sub.created left it, where a clean play ends with "ended"`))
+		To(Equal(`subs.status is back at "new", as it was before invoice.paid, where a clean play ends with "ended"`))
 }
 
 func TestCleanPlaysThatDifferAreNeverLearnt(t *testing.T) {
@@ -172,4 +172,43 @@ func TestStoringAnEventIsBusinessOnlyInAnAppThatDoesNothingElse(t *testing.T) {
 		NewWithT(t).Expect(learn(outcome.Books{}, stored).Did(0)).To(HaveLen(1), stored)
 		NewWithT(t).Expect(learn(outcome.Books{Works: true}, stored).Did(0)).To(BeEmpty(), stored)
 	}
+}
+
+func TestARunningBalanceChangesPlacesWithItsEvents(t *testing.T) {
+	two := []outcome.Step{{Type: "a.paid", Payment: true}, {Type: "b.paid", Payment: true}}
+	for name, c := range map[string]struct{ first, both, got, want string }{
+		"beside its amount": {
+			"ledger/1 of=a delta=100 balance=100", "ledger/1 of=a delta=100 balance=100; ledger/2 of=b delta=500 balance=600",
+			"ledger/1 of=b delta=500 balance=500; ledger/2 of=a delta=100 balance=600", "passes",
+		},
+		"copied from the account": {
+			"users/1 credits=100; marks/1 of=a total=100", "users/1 credits=600; marks/1 of=a total=100; marks/2 of=b total=600",
+			"users/1 credits=600; marks/1 of=b total=500; marks/2 of=a total=600", "passes",
+		},
+		"a line's number": {
+			"bills/1 of=a unit=1", "bills/1 of=a unit=1; bills/2 of=b unit=2", "bills/1 of=b unit=1; bills/2 of=a unit=2", "passes",
+		},
+		"an amount that is wrong itself": {
+			"ledger/1 of=a delta=100 balance=100", "ledger/1 of=a delta=100 balance=100; ledger/2 of=b delta=500 balance=600",
+			"ledger/1 of=b delta=600 balance=600; ledger/2 of=a delta=100 balance=700", "fails",
+		},
+	} {
+		clean := outcome.Learn(outcome.Books{}, two, play(1, c.first, c.both), play(2, c.first, c.both))
+		NewWithT(t).Expect(verdict(clean.Reordered([]bool{true, false}, snapshot(3, c.got)))).To(Equal(c.want), name)
+	}
+}
+
+func TestOnlyAmountsAndCountsOfBusinessAreTotals(t *testing.T) {
+	books := outcome.Books{Ignore: []string{"shops.total"}}
+	totals := func(n int) outcome.Totals {
+		return books.Totals(snapshot(1, strings.ReplaceAll(
+			"products/1 stock=N version=N order_id=N; repos/1 merged_count=N event_count=N; shops/1 total=N; webhook_stats/1 total=N", "=N", fmt.Sprint("=", n))).Rows())
+	}
+	NewWithT(t).Expect(totals(5).Moved(totals(3))).To(Equal([]string{"products.stock -2", "repos.merged_count -2"}))
+}
+
+func TestALostEventIsNotTakenForBookkeeping(t *testing.T) {
+	findings := learn(outcome.Books{}, "customers/1 of=CUS; notes/1 of=CUS; orders/1 of=CUS amount=5").Repeated(1, snapshot(3, ""))
+	NewWithT(t).Expect(findings[0].Table).To(Equal("orders"))
+	NewWithT(t).Expect(fmt.Sprint(findings)).NotTo(ContainSubstring("ignore"))
 }

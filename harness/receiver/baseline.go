@@ -18,9 +18,9 @@ import (
 // Baseline is how the target treats a plain valid event. Every check differs from it in one way.
 type Baseline struct {
 	Answer Delivery
-	// Once is how many effects it had, and Lag how long after the answer the first came.
-	Once int
-	Lag  time.Duration
+	// Once is how many effects it had. Lag is how long after the answer the first came, and Span the last.
+	Once      int
+	Lag, Span time.Duration
 	// CallsDownstream is set if it made the target call the downstream, CallsWrite if any such call was an
 	// effect, and CallsNameEvent if all of those held the event's id rather than only its object's.
 	CallsDownstream, CallsWrite, CallsNameEvent bool
@@ -42,7 +42,7 @@ func (r *Run) calibrate(own *scene.Scene) {
 	s := &Scenario{own, r}
 	if r.Config.Provider == "" && r.Config.HeaderPrefix == "" && r.HasKey {
 		s.detect()
-		r.Policy = newPolicy(r.Config.Policy, r.Provider)
+		r.Policy = r.newPolicy()
 	}
 	s.chooseVersionAndBaseline()
 	if err := s.addLoneFlows(s.Watches()); err != nil {
@@ -176,7 +176,7 @@ func (s *Scenario) noEffect(event *Event, tally Tally) error {
 	if s.countsByWatch() {
 		causes = append(causes, s.watchSummary(event))
 	}
-	if s.Config.Downstream != nil {
+	if s.Config.Downstream != nil && (!s.countsByWatch() || len(event.Calls()) > 0) {
 		causes = append(causes, s.downstream.summary(event.Calls()))
 	}
 	if s.Samples[0].Name == "" {

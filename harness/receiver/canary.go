@@ -20,7 +20,8 @@ const (
 // and that it has had its effect shows that earlier events have had their chance.
 type canary struct {
 	delivered func() (Delivery, *scene.Stop)
-	worked    func() (Tally, *scene.Stop)
+	// begun waits for its first effect, and worked for all of them.
+	begun, worked func() (Tally, *scene.Stop)
 }
 
 // canaries lets scenarios that need a canary at the same moment share one.
@@ -49,6 +50,7 @@ func (r *Run) joinCanary() *canary {
 			r.noteSpeed(delivery)
 			return delivery
 		}),
+		begun:  shared(r, func(s *Scenario) Tally { return s.watchFor(event, 1, s.idleAfter()) }),
 		worked: shared(r, func(s *Scenario) Tally { return s.followCanary(event) }),
 	}
 	return r.canaries.next
@@ -66,7 +68,7 @@ func (s *Scenario) sendCanary(event *Event) Delivery {
 // neither cost the longest wait nor pass for a dead worker.
 func (s *Scenario) followCanary(event *Event) Tally {
 	const spares = 2
-	idle, left := max(time.Second, 4*s.Baseline.Lag), s.EffectPatience()
+	idle, left := s.idleAfter(), s.EffectPatience()
 	var overdue []*Event
 	for s.Baseline.Once > 0 && len(overdue) < spares {
 		tally := s.Watch(event, min(idle, s.EffectPatience()))
@@ -81,6 +83,9 @@ func (s *Scenario) followCanary(event *Event) Tally {
 	}
 	return s.noteOverdue(overdue, s.Watch(event, left))
 }
+
+// idleAfter is how long a canary may have no effect before the target seems idle.
+func (r *Run) idleAfter() time.Duration { return max(time.Second, 4*r.Baseline.Lag) }
 
 func (s *Scenario) noteOverdue(earlier []*Event, later Tally) Tally {
 	for _, event := range earlier {
@@ -166,3 +171,16 @@ func (s *Scenario) Settle() {
 
 // CatchUp waits until the target has worked through what was sent so far, but for the last few events.
 func (s *Scenario) CatchUp() { s.canary(true) }
+
+// keepOrder waits until the target has begun on all that was sent so far. A mail from a poller may come much later.
+func (s *Scenario) keepOrder() {
+	joined := s.joinCanary()
+	delivery, stop := joined.delivered()
+	if s.Follow(stop); delivery.Accepted() {
+		effect, stop := joined.begun()
+		if s.Follow(stop); effect.Count > 0 {
+			return
+		}
+	}
+	s.CatchUp()
+}

@@ -22,7 +22,7 @@ func (r *Run) prepare() (err error) {
 	if r.FakeProvider, err = configuredFakeProvider(cfg, r.RunID); err != nil {
 		return err
 	}
-	r.Policy, r.Values.Secret = newPolicy(cfg.Policy, r.Provider), r.keys.Verifying
+	r.Policy, r.Values.Secret = r.newPolicy(), r.keys.Verifying
 	r.Masker.Add(r.keys.Signing)
 	for _, sample := range r.Samples {
 		r.Masker.LearnBody(sample.step.Sample)

@@ -88,9 +88,9 @@ func (s *Scenario) Early() EarlyEvent {
 // learnRhythm completes the calibration of effects, whose slowest wait so far is given.
 func (s *Scenario) learnRhythm(slowest time.Duration) {
 	if s.Baseline.Once > 1 {
-		s.discountFirstCalls()
+		slowest = max(slowest, s.discountFirstCalls())
 	}
-	if slowest > 250*time.Millisecond {
+	if s.Baseline.Span = slowest; slowest > 250*time.Millisecond {
 		s.measurePace()
 	}
 }
@@ -104,15 +104,20 @@ func (s *Scenario) rereadFresh(event *Event) {
 }
 
 // discountFirstCalls leaves out of an event's effects what only the first one caused, such as fetching a token.
-func (s *Scenario) discountFirstCalls() {
+// It returns how long a later event took to have them all, if it did.
+func (s *Scenario) discountFirstCalls() time.Duration {
 	first, later := s.Baseline.event, s.NewEvent()
-	if !s.Deliver(later, plainEvent).Accepted() || s.Watch(later, s.Policy.EffectWithin).Count == 0 {
-		return
+	if !s.Deliver(later, plainEvent).Accepted() {
+		return 0
+	}
+	tally := s.Watch(later, s.Policy.EffectWithin)
+	if tally.Count == 0 {
+		return 0
 	}
 	s.settle()
 	count := s.Count(later)
 	if count >= s.Baseline.Once {
-		return
+		return tally.Waited
 	}
 	var incidental []string
 	for _, call := range first.Calls() {
@@ -125,6 +130,7 @@ func (s *Scenario) discountFirstCalls() {
 		s.downstream.incidental.Store(&incidental)
 	}
 	s.Baseline.event, s.Baseline.Once = later, count
+	return 0
 }
 
 var idSegment = regexp.MustCompile(`/[^/]*\d[^/]*\d[^/]*`)

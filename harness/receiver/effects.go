@@ -60,14 +60,18 @@ func (s *Scenario) readCount(event *Event) int {
 // Watch waits for the event's effect without sending anything, for at most the time given after its last
 // delivery, and longer while a backlog drains.
 func (s *Scenario) Watch(event *Event, within time.Duration) Tally {
+	if event.related {
+		return s.watchFor(event, 1, within)
+	}
+	return s.watchFor(event, max(s.Baseline.Once, 1), within)
+}
+
+func (s *Scenario) watchFor(event *Event, effects int, within time.Duration) Tally {
 	if !s.SeesEffects() {
 		return Tally{}
 	}
 	since := event.lastSent()
-	tally := Tally{Visible: true, Once: max(s.Baseline.Once, 1)}
-	if event.related {
-		tally.Once = 1
-	}
+	tally := Tally{Visible: true, Once: effects}
 	if s.controls.effects == nil && !s.Watches() {
 		s.awaitCalls(event.route, since, within, func(calls []scripted.Call) bool {
 			tally.Count = s.downstream.effects(calls) - event.inherited

@@ -62,10 +62,7 @@ func (s *Scenario) measure(key string, want config.Expected) outcome.Measure {
 
 // checkFlows ends the run if a flow expects what cannot be measured.
 func (s *Scenario) checkFlows() {
-	const crowd, few = 12, 3
-	if s.stage = make(chan struct{}, crowd); s.Sluggish() {
-		s.stage = make(chan struct{}, few)
-	}
+	s.stage = make(chan struct{}, s.crowd())
 	if s.unwatched {
 		return
 	}

@@ -21,6 +21,8 @@ type History struct {
 	flow.Disturbance
 	// Differences are how it ended otherwise than a clean play, or than the flow's `expect` says.
 	Differences []outcome.Finding
+	// Involved are the moved steps that write to a table in which there is a difference.
+	Involved []int
 	// Refused is an event that was never taken, or nil.
 	Refused *Refusal
 	// Waited is how long the target had to make the differences good, and Queued names a table in which work for
@@ -97,6 +99,9 @@ func (s *Scenario) disturb(r *Rehearsal, d flow.Disturbance, patience time.Durat
 	p.conclude(r, &h, outdated, patience)
 	if outdated != nil && !d.Tied && patience > 0 && h.Refused == nil && d.Steps() < len(r.Flow.Steps) {
 		p.letTheStoryEnd(r, &h, outdated, midway)
+	}
+	if h.Refused == nil {
+		h.Involved = slices.DeleteFunc(d.Moved(), func(step int) bool { return !r.Clean.Touches(step, h.Differences) })
 	}
 	return h
 }

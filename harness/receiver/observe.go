@@ -3,6 +3,7 @@ package receiver
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,7 +29,8 @@ type trail struct {
 // idsOf lists what may stand for the events in a row, a mail or a call.
 func idsOf(events ...*Event) (ids []string) {
 	for _, event := range events {
-		for _, id := range slices.Concat([]string{event.ID, event.ObjectID}, event.Fresh.Values) {
+		// What prepare was given counts too, though no event holds it: a mail goes to the user whom it made.
+		for _, id := range slices.Concat([]string{event.ID, event.ObjectID}, event.Fresh.Values, slices.Sorted(maps.Values(event.values.IDs))) {
 			// An address's @ is often escaped.
 			if id, _, _ = strings.Cut(id, "@"); len(id) >= tokens.ShortestID && !slices.Contains(ids, id) {
 				ids = append(ids, id)
@@ -49,11 +51,7 @@ func (s *Scenario) follow(events ...*Event) {
 			kind, _ := event.Get(s.Provider.Event.Type)
 			shared.cast.Types = append(shared.cast.Types, event.Kind(), kind)
 		}
-		ids := idsOf(events...)
-		for _, spare := range events[0].values.IDs {
-			ids = append(ids, spare)
-		}
-		shared.subject = s.watcher.Follow(ids...)
+		shared.subject = s.watcher.Follow(idsOf(events...)...)
 	}
 }
 
@@ -168,9 +166,11 @@ func (s *Scenario) watchSummary(event *Event) string {
 		}
 	}
 	const advice = "if the app acts only for customers that it knows, create them with controls.prepare and a flow's `ids`"
-	switch failing := s.books.Failing(event.snapshotOf(rows), event.ID); {
-	case failing != "":
-		return failing
+	switch now := event.snapshotOf(rows); {
+	case s.books.Failing(now, event.ID) != "":
+		return s.books.Failing(now, event.ID)
+	case s.books.Waiting(now) != "":
+		return fmt.Sprintf("it is still waiting in %s: if a worker takes it from there, start that too, as one of start.processes", s.books.Waiting(now))
 	case len(s.watcher.Tables()) == 0 && len(s.sinks) == 0:
 		return "watch sees no table: is the database the one that the app uses?"
 	case len(tables) == 0:

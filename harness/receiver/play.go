@@ -141,7 +141,7 @@ func (p *Play) pass(fully bool) {
 	if fully {
 		p.Settle()
 	} else {
-		p.CatchUp()
+		p.keepOrder()
 	}
 }
 

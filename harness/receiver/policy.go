@@ -7,7 +7,6 @@ import (
 
 	"github.com/hookgauge/hookgauge/harness/backoff"
 	"github.com/hookgauge/hookgauge/harness/config"
-	"github.com/hookgauge/hookgauge/reference/provider"
 )
 
 const (
@@ -17,24 +16,39 @@ const (
 	twoLocks = time.Minute
 	// BullMQ now and then skips a sweep, when its timer beats the expiry of the last one's mark, and takes a third.
 	defaultRecoverWithin = twoLocks + 35*time.Second
+	// longestRecovery is the longest recover_within that is waited for in earnest, unless --max-wait is longer.
+	longestRecovery = 5 * time.Minute
 )
 
 // Policy is what the target is held to: what its owner declared, and otherwise what the provider expects.
 type Policy struct {
 	Tolerance, AckWithin, EffectWithin, RecoverWithin time.Duration
+	// Unwaited is a declared recover_within that is too long to wait for. RecoverWithin is then the default.
+	Unwaited time.Duration
+	// Advances is set if the advance control can make that time pass.
+	Advances bool
 	// Declared holds only what the owner promised, which can back a MUST where a default cannot.
 	Declared config.ReceiverPolicy
 }
 
-func newPolicy(declared config.ReceiverPolicy, p *provider.Provider) Policy {
-	return Policy{
+func (r *Run) newPolicy() Policy {
+	declared, p := r.Config.Policy, r.Provider
+	policy := Policy{
 		Tolerance:     declared.Tolerance.Or(cmp.Or(p.Signature.Tolerance, defaultTolerance)),
 		AckWithin:     declared.AckWithin.Or(p.Delivery.AckWithin),
 		EffectWithin:  declared.EffectWithin.Or(defaultEffectWithin),
 		RecoverWithin: declared.RecoverWithin.Or(defaultRecoverWithin),
+		Advances:      r.Advances(),
 		Declared:      declared,
 	}
+	if policy.RecoverWithin > max(longestRecovery, r.MaxWait) {
+		policy.Unwaited, policy.RecoverWithin = policy.RecoverWithin, defaultRecoverWithin
+	}
+	return policy
 }
+
+// CutsRecoveryShort reports whether the target gets less time to recover than its owner has declared.
+func (p Policy) CutsRecoveryShort() bool { return p.Unwaited > 0 && !p.Advances }
 
 // RetryTime is the longest that the declared policy takes for its first n retries, a slow poller included.
 func (p Policy) RetryTime(n int) time.Duration {
@@ -48,7 +62,7 @@ func (p Policy) RetryTime(n int) time.Duration {
 func (p Policy) describe() map[string]string {
 	described := map[string]string{
 		"tolerance": p.Tolerance.String(), "ack_within": p.AckWithin.String(),
-		"effect_within": p.EffectWithin.String(), "recover_within": p.RecoverWithin.String(),
+		"effect_within": p.EffectWithin.String(), "recover_within": max(p.RecoverWithin, p.Unwaited).String(),
 	}
 	if p.Declared.MaxBody > 0 {
 		described["max_body"] = p.Declared.MaxBody.String()

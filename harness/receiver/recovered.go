@@ -11,6 +11,8 @@ type Recovery struct {
 	Awaited, Declared bool
 	// StoredIn is the table in which watch still saw its job when the wait ran out.
 	StoredIn string
+	// CutShort is set if the declared time was too long to wait for, and Advanced if the advance control stood in for it.
+	CutShort, Advanced bool
 }
 
 // AwaitRecovery does the provider's part for events that a restart or an outage may have cut off, and waits for
@@ -30,9 +32,12 @@ func (s *Scenario) AwaitRecovery(what string, extra time.Duration, events ...*Ev
 		events[i].OweFromNow()
 		s.ResendUnlessAcked(events[i], within)
 	})
+	s.letLocksExpire()
 	accounts := s.AwaitAll(what, events, max(time.Until(end)-s.Policy.EffectWithin, 0))
 	for i := range accounts {
-		accounts[i].Effect.Recovery = Recovery{Awaited: true, Declared: declared}
+		accounts[i].Effect.Recovery = Recovery{
+			Awaited: true, Declared: declared, CutShort: s.Policy.CutsRecoveryShort(), Advanced: s.Policy.Unwaited > 0 && s.Policy.Advances,
+		}
 		if accounts[i].lost() && s.Watches() {
 			accounts[i].Effect.Recovery.StoredIn = s.books.Waiting(events[i].snapshotOf(s.traces(events[i])))
 		}
@@ -47,3 +52,12 @@ func (s *Scenario) AwaitRecovery(what string, extra time.Duration, events ...*Ev
 
 // LosesAtRestarts reports whether an event was lost at a restart with no other scenario beside it.
 func (r *Run) LosesAtRestarts() bool { return r.counts.lostAlone.Load() }
+
+// letLocksExpire makes a recover_within of hours pass, where the advance control can. The work that is under way
+// ends first, since its lock would expire too.
+func (s *Scenario) letLocksExpire() {
+	if s.Policy.Unwaited > 0 && s.Policy.Advances {
+		s.Settle()
+		s.Advance(s.Scene, s.Policy.Unwaited)
+	}
+}

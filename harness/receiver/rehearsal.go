@@ -22,6 +22,9 @@ type Rehearsal struct {
 	Unfinished map[int]string
 	// Sees is false if the run cannot see what events do.
 	Sees bool
+
+	// events are those of one of the plays.
+	events []*Event
 }
 
 // Sound reports whether other plays can be measured against it.
@@ -57,6 +60,15 @@ type plays struct {
 	told              sync.Map
 	stage             chan struct{}
 	coverage          coverage
+}
+
+// crowd is how many plays may be delivered at once. Behind a poller they mostly wait, and more of them share each poll.
+func (r *Run) crowd() int {
+	const few, usual, most = 3, 12, 48
+	if r.Sluggish() {
+		return few
+	}
+	return min(max(usual, int(usual*r.Baseline.Span/(250*time.Millisecond))), most)
 }
 
 // takeStage waits until few enough plays are being delivered, and returns the way to leave.
@@ -101,7 +113,7 @@ type cleanPlay struct {
 func (s *Scenario) RehearseAgain(f *flow.Flow) *Rehearsal {
 	var both [2]*cleanPlay
 	s.Parallel(len(both), func(i int) { both[i] = s.playInOrder(s.NewPlay(f, false, nil), len(f.Steps), 0) })
-	r := &Rehearsal{Flow: f, Failed: map[int]string{}, Unmet: map[int]string{}, Sees: s.SeesEffects()}
+	r := &Rehearsal{Flow: f, Failed: map[int]string{}, Unmet: map[int]string{}, Sees: s.SeesEffects(), events: both[0].Events}
 	steps := make([]outcome.Step, len(f.Steps))
 	for i, step := range f.Steps {
 		steps[i] = outcome.Step{Type: f.StepName(i), Payment: step.Payment}

@@ -65,7 +65,8 @@ func Blank() *Run {
 		panic(err) // the built-in provider is tested
 	}
 	run := newRun(context.Background(), config.Receiver{}, scene.Settings{})
-	run.FakeProvider, run.Policy = fake, newPolicy(config.ReceiverPolicy{}, generic)
+	run.FakeProvider = fake
+	run.Policy = run.newPolicy()
 	return run
 }
 

@@ -63,7 +63,7 @@ func (s *Scenario) Disturb(study *Study, trials []step.Trial) []Disturbed {
 		c.over.Store(true)
 		s.traffic.provoked.Store(false)
 	})
-	s.InLanes(6, len(trials), func(i int) { c.all[i] = c.prepare(trials[i]) })
+	s.InLanes(s.crowd(), len(trials), func(i int) { c.all[i] = c.prepare(trials[i]) })
 	of := func(ways ...step.Way) (indexes []int) {
 		for i, trial := range trials {
 			if slices.Contains(ways, trial.Way) {

@@ -1,6 +1,7 @@
 package receiver
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -15,6 +16,7 @@ func (c *campaign) follow(a *faulted) {
 	c.mu.Lock()
 	a.since, c.followed = time.Now(), append(c.followed, a)
 	began := a.since
+	c.Tell(fmt.Sprintf("%d of %d faults put", len(c.followed), len(c.all)))
 	c.mu.Unlock()
 	c.Go(func() {
 		var differences []outcome.Finding
@@ -130,7 +132,9 @@ func (c *campaign) awaitPlays(plays []*faulted, deadline session.Deadline) bool 
 
 // conclude waits for every play, and then judges each again, since an effect may have come a second time.
 func (c *campaign) conclude() []Disturbed {
+	c.letLocksExpire()
 	for !c.awaitPlays(c.followed, session.Within(time.Second)) {
+		c.Tell(fmt.Sprintf("the target has %v to make a fault good", c.Policy.RecoverWithin))
 		if c.Exited() {
 			c.reviveIfStopped()
 		}

@@ -13,7 +13,7 @@ import (
 const (
 	// silence is how long a play's ids must stay off the wire before its work counts as over, or as blocked.
 	silence = 120 * time.Millisecond
-	// briskLag is the lag up to which plays can afford to take turns for the whole of their work.
+	// briskLag is the longest wait for an effect through which a play keeps the turn.
 	briskLag = 400 * time.Millisecond
 )
 
@@ -103,7 +103,10 @@ func (s *Scenario) traceCleanly(story *Rehearsal) (handlings []step.Handling) {
 		from, began := len(trace.Records()), time.Now()
 		s.Insist(event, Variant{disturbed: true}, 0)
 		handling := step.Handling{Answered: time.Now()}
-		if s.Baseline.Lag > briskLag {
+		if s.Baseline.Span > briskLag {
+			if s.Baseline.Lag <= briskLag && len(story.Clean.Did(index)) > 0 {
+				s.awaitSilence(trace, silence+s.Baseline.Lag, time.Second)
+			}
 			endTurn()
 		}
 		if clean = clean && event.Acked() && play.arrive(story.Clean, index); len(story.Clean.Did(index)) > 0 {

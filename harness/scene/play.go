@@ -87,7 +87,7 @@ func Confirm(ctx context.Context, act func(*Scene)) Result {
 func perform(ctx context.Context, act func(*Scene), s *Scene) Result {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	s.Ctx, s.began = ctx, time.Now()
+	s.Ctx, s.began, s.Tell = ctx, time.Now(), func(string) {}
 	stop := catch(func() {
 		if ctx.Err() != nil {
 			s.Abort(ctx.Err())

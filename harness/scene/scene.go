@@ -34,6 +34,8 @@ type Scene struct {
 	Ctx context.Context
 	// Confirming is set when the scenario is being repeated alone.
 	Confirming bool
+	// Tell says how far a long scenario has got, to whoever waits for it.
+	Tell func(news string)
 
 	began      time.Time
 	barrier    *barrier

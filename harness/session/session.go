@@ -73,7 +73,7 @@ type Session struct {
 // may complete the section while it opens.
 func New(ctx context.Context, settings scene.Settings, section config.Role) *Session {
 	id := newRunID()
-	return &Session{Settings: settings, RunCtx: ctx, Steps: step.NewRecorder(), RunID: id, Values: control.Values{RunID: id}, section: section}
+	return &Session{Settings: settings, RunCtx: ctx, Steps: step.NewRecorder(id), RunID: id, Values: control.Values{RunID: id}, section: section}
 }
 
 // Startup is a role's part in opening a session, in the order in which the parts are called.

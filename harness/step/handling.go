@@ -60,3 +60,18 @@ func (h Handling) beginsAJob(index int) bool {
 		return r.Source != h.Steps[queued].Source && r.At.After(h.Answered)
 	})
 }
+
+// handOver is the last write before the job that a step belongs to, or 0 for a step of the request. What came before
+// that write is committed, and has no bearing on how the job bears a fault.
+func (h Handling) handOver(index int) int {
+	for ; index > 0; index-- {
+		earlier := h.Steps[index-1]
+		if earlier.Durable() && (h.Steps[index].Tie == ByAnswer || h.Deferred(index) && !h.Deferred(index-1)) {
+			if earlier.Kind == Commit {
+				return max(index-2, 0)
+			}
+			return index - 1
+		}
+	}
+	return 0
+}

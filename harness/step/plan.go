@@ -47,19 +47,22 @@ func Plan(way Way, events []Handling) (trials []Trial) {
 
 // history is what decides how a fault at the step turns out.
 func (h Handling) history(way Way, index int, fault Fault) string {
-	steps := h.Steps[:index+1]
+	from, to := h.handOver(index), index+1
 	switch {
 	case way == Refusal, way == Hang:
 		return h.Steps[index].Source
 	case way == Outlasting:
-		steps = steps[index:]
+		from = index
 	case way == HoldingForNew:
-		steps = h.Steps // the next event differs with this one
+		to = len(h.Steps) // the next event differs with this one
 	case !fault.Early():
-		steps = h.Steps[:min(index+2, len(h.Steps))] // the gap lies between two steps
+		to = min(index+2, len(h.Steps)) // the gap lies between two steps
 	}
-	history := fmt.Sprint(index)
-	for _, record := range steps {
+	history := fmt.Sprint(index - from)
+	for i, record := range h.Steps[from:to] {
+		if from > 0 && i == 1 && record.Kind == Commit && from+i < index {
+			continue // it names all the writes before the hand-over
+		}
 		history += fmt.Sprint(record.shape(), record.Uncommitted)
 	}
 	return history

@@ -2,7 +2,9 @@ package step_test
 
 import (
 	"context"
+	"fmt"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 
@@ -38,7 +40,7 @@ func TestAStepThatOnlyOneCleanPlayTookIsDropped(t *testing.T) {
 }
 
 func TestAStepWithNoIDIsDisturbedOnlyAfterThePlaysOwn(t *testing.T) {
-	g, recorder := NewWithT(t), step.NewRecorder()
+	g, recorder := NewWithT(t), step.NewRecorder("tag")
 	named, nameless := step.Step{Name: "named"}, step.Step{Name: "nameless"}
 	fails := func(s step.Step, value string) bool {
 		return recorder.Before(context.Background(), s, []byte(value)).Fails()
@@ -51,6 +53,24 @@ func TestAStepWithNoIDIsDisturbedOnlyAfterThePlaysOwn(t *testing.T) {
 	g.Expect(fails(nameless, "")).To(BeFalse())
 	g.Expect(fails(named, "evt_123")).To(BeFalse())
 	g.Expect(fails(nameless, "evt_456")).To(BeFalse())
+	g.Expect(fails(nameless, "evt_tag789")).To(BeFalse())
 	g.Expect(fails(nameless, "")).To(BeTrue())
 	g.Expect(fails(nameless, "")).To(BeFalse())
+}
+
+func TestAJobThatSeveralEventsShareIsTriedOnce(t *testing.T) {
+	withMail := func(tables ...string) step.Handling {
+		h := transaction(tables...)
+		h.Answered, h.Steps[len(tables)].Statement = time.Unix(1, 0), fmt.Sprint("COMMIT of ", tables)
+		h.Steps = append(h.Steps, step.Record{Step: step.Step{Kind: step.Mail}, Result: step.Done, At: time.Unix(2, 0)})
+		return h
+	}
+	events := []step.Handling{withMail("credits", "outbox"), withMail("plans", "outbox"), withMail("plans", "seats")}
+	var mails []int
+	for _, trial := range step.Plan(step.Failing, events) {
+		if events[trial.Event].Steps[trial.Index].Kind == step.Mail {
+			mails = append(mails, trial.Event)
+		}
+	}
+	NewWithT(t).Expect(mails).To(Equal([]int{0, 2}))
 }

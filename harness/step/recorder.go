@@ -1,6 +1,7 @@
 package step
 
 import (
+	"bytes"
 	"context"
 	"slices"
 	"sync"
@@ -13,6 +14,8 @@ import (
 type Recorder struct {
 	turn     chan struct{}
 	injected atomic.Int64
+	// tag is in the ids of the run's events, followed or not.
+	tag []byte
 
 	mu sync.Mutex
 	// traces is replaced, never changed, so that it can be searched without the lock.
@@ -24,9 +27,10 @@ type Recorder struct {
 	learning bool
 }
 
-// NewRecorder returns a recorder that follows no play yet.
-func NewRecorder() *Recorder {
-	return &Recorder{turn: make(chan struct{}, 1), sources: map[string]*source{}, routine: map[shape]bool{}}
+// NewRecorder returns a recorder that follows no play yet. A step that holds the tag and no followed id is
+// another event's, whoever has the turn.
+func NewRecorder(tag string) *Recorder {
+	return &Recorder{tag: []byte(tag), turn: make(chan struct{}, 1), sources: map[string]*source{}, routine: map[shape]bool{}}
 }
 
 // Unit joins steps that serve the same play, such as those of a transaction or of one invocation: once one of
@@ -34,6 +38,8 @@ func NewRecorder() *Recorder {
 type Unit struct {
 	recorder *Recorder
 	owners   []*Trace // under the recorder's lock
+	// tagged is set once it has held an id of any event.
+	tagged atomic.Bool
 }
 
 // NewUnit begins a unit.
@@ -42,7 +48,7 @@ func (r *Recorder) NewUnit() *Unit { return &Unit{recorder: r} }
 // Saw looks for ids in what is no step, such as a read, its answer, or the message that a consumer was given.
 func (u *Unit) Saw(values ...[]byte) {
 	r := u.recorder
-	if owners := r.owners(values); len(owners) > 0 {
+	if owners := u.ownersOf(values); len(owners) > 0 {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		u.join(owners)
@@ -69,11 +75,15 @@ func (r *Recorder) followed() []*Trace {
 	return r.traces
 }
 
-func (r *Recorder) owners(values [][]byte) (owners []*Trace) {
-	for _, trace := range r.followed() {
+func (u *Unit) ownersOf(values [][]byte) (owners []*Trace) {
+	followed := u.recorder.followed()
+	for _, trace := range followed {
 		if trace.namedIn(values) {
 			owners = append(owners, trace)
 		}
+	}
+	if len(followed) > 0 && slices.ContainsFunc(values, func(value []byte) bool { return bytes.Contains(value, u.recorder.tag) }) {
+		u.tagged.Store(true)
 	}
 	return owners
 }
@@ -91,7 +101,7 @@ func (u *Unit) Before(ctx context.Context, s Step, values ...[]byte) *Ticket {
 	if r == nil {
 		return ticket
 	}
-	owners := r.owners(values)
+	owners := u.ownersOf(values)
 	r.mu.Lock()
 	r.source(s.Source).steps++
 	u.join(owners)
@@ -102,7 +112,7 @@ func (u *Unit) Before(ctx context.Context, s Step, values ...[]byte) *Ticket {
 		if r.learning {
 			r.routine[s.shape()] = true
 		}
-		if r.onTurn != nil && s.Kind != Claim && !r.routine[s.shape()] {
+		if r.onTurn != nil && !u.tagged.Load() && s.Kind != Claim && !r.routine[s.shape()] {
 			ticket.enter(r.onTurn, ByTurn)
 		}
 	}

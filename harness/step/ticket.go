@@ -50,7 +50,7 @@ func (t *Ticket) After(ctx context.Context, result Result, answer ...[]byte) (lo
 	if t.unit.recorder == nil || t.fails {
 		return false
 	}
-	t.close(result, t.unit.recorder.owners(answer))
+	t.close(result, t.unit.ownersOf(answer))
 	if t.trap == nil || t.trap.fault.Early() {
 		return false
 	}

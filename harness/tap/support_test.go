@@ -25,7 +25,7 @@ const patience = time.Minute
 
 func open(t testing.TB, address string) *tap.Tap {
 	t.Helper()
-	opened, err := tap.Open(tap.Options{Name: "STORE", URL: address, Listen: "127.0.0.1:0", Host: "127.0.0.1", Steps: step.NewRecorder()})
+	opened, err := tap.Open(tap.Options{Name: "STORE", URL: address, Listen: "127.0.0.1:0", Host: "127.0.0.1", Steps: step.NewRecorder("tag")})
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	t.Cleanup(opened.Close)
 	return opened

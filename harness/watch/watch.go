@@ -70,17 +70,47 @@ func (s *Subject) Rows(ctx context.Context) ([]outcome.Row, error) {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	rows := slices.Clone(w.bySubject()[s])
+	slices.SortFunc(rows, func(a, b outcome.Row) int {
+		return cmp.Or(cmp.Compare(a.Table, b.Table), len(a.Key)-len(b.Key), cmp.Compare(a.Key, b.Key))
+	})
+	return append(rows, s.mails...), nil
+}
+
+// bySubject is called under the lock.
+func (w *Watcher) bySubject() map[*Subject][]outcome.Row {
 	if w.sorted == nil {
 		w.sorted = map[*Subject][]outcome.Row{}
 		for _, database := range w.databases {
 			database.sort(w.shared, w.sorted)
 		}
 	}
-	rows := slices.Clone(w.sorted[s])
-	slices.SortFunc(rows, func(a, b outcome.Row) int {
-		return cmp.Or(cmp.Compare(a.Table, b.Table), len(a.Key)-len(b.Key), cmp.Compare(a.Key, b.Key))
-	})
-	return append(rows, s.mails...), nil
+	return w.sorted
+}
+
+// Unowned returns the rows that have been written since the watch began, and are no one subject's.
+func (w *Watcher) Unowned(ctx context.Context) (rows []outcome.Row, err error) {
+	if err := w.Read(ctx); err != nil {
+		return nil, err
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	owned := map[rowID]bool{}
+	for _, own := range w.bySubject() {
+		for _, r := range own {
+			owned[rowID{r.Table, r.Key}] = true
+		}
+	}
+	for _, database := range w.databases {
+		for _, t := range database.tables {
+			for _, r := range t.rows {
+				if !owned[rowID{r.Table, r.Key}] {
+					rows = append(rows, r.Row)
+				}
+			}
+		}
+	}
+	return rows, nil
 }
 
 // Shared reports whether several plays have been seen to reach the row, which makes it none's.

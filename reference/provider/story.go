@@ -164,7 +164,7 @@ func (s *Story) fillPlaceholders(sample, eventID, objectShape string) (string, e
 func (s *Story) Step(i int) *Template { return s.steps[i] }
 
 // Tell returns every event with fresh values. The last happened at now, and each other one at least a
-// second before the next; or, if tied, all of them in that same second.
+// second before the next; or, if tied, all of them in that same second, a millisecond apart.
 func (s *Story) Tell(now time.Time, tied bool) Telling {
 	values := make([]string, len(s.values))
 	for i, v := range s.values {
@@ -185,7 +185,7 @@ func (s *Story) Tell(now time.Time, tied bool) Telling {
 	for i, step := range s.steps {
 		at := moment{happened: now.Add(times[i].Sub(last)), shift: now.Sub(last)}
 		if tied {
-			at.happened = now
+			at.happened = now.Truncate(time.Second).Add(time.Duration(i) * time.Millisecond)
 		}
 		telling.Events = append(telling.Events, step.render(s.newEventID(), telling.Fresh, at))
 	}

@@ -25,7 +25,7 @@ type performance[T any] struct {
 
 // recording is a Recording of any type, as a run sees it.
 type recording interface {
-	scenario(began, done func()) scene.Scenario
+	scenario(name string, progress *tally) scene.Scenario
 }
 
 // Record declares a scenario. It is played only if a check that judges it is selected and has what it needs.
@@ -51,11 +51,15 @@ func (r *Recording[T]) It(text string, check Check, matcher Matcher[T]) {
 	}})
 }
 
-func (r *Recording[T]) scenario(began, done func()) scene.Scenario {
+func (r *Recording[T]) scenario(name string, progress *tally) scene.Scenario {
 	return scene.Scenario{
 		Stage: r.stage,
-		Act:   func(s *scene.Scene) { began(); r.first.seen = r.act(s) },
-		Done:  func(result scene.Result) { r.first.result = &result; done() },
+		Act: func(s *scene.Scene) {
+			progress.begin(name)
+			s.Tell = progress.hear
+			r.first.seen = r.act(s)
+		},
+		Done:  func(result scene.Result) { r.first.result = &result; progress.end(name) },
 	}
 }
 

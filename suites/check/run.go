@@ -51,12 +51,12 @@ func (p Plan) begin(ctx context.Context) *run {
 func (r *run) play() {
 	var recordings []recording
 	var scenarios []scene.Scenario
-	progress := tally{tell: r.options.Progress}
+	progress := &tally{tell: r.options.Progress}
 	for _, check := range r.suite.checks {
 		_, lacking := check.missing()
 		if check.wanted = r.options.selects(check.ID) && !lacking; check.wanted && !slices.Contains(recordings, check.recording) {
 			recordings = append(recordings, check.recording)
-			scenarios = append(scenarios, check.recording.scenario(func() { progress.begin(check.ID) }, func() { progress.end(check.ID) }))
+			scenarios = append(scenarios, check.recording.scenario(check.ID, progress))
 		}
 	}
 	progress.total = len(scenarios)

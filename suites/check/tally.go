@@ -15,6 +15,8 @@ type tally struct {
 	mu      sync.Mutex
 	played  int
 	playing []string
+	// news is how far the scenario that last said so has got.
+	news string
 }
 
 func (t *tally) begin(id string) {
@@ -27,8 +29,15 @@ func (t *tally) begin(id string) {
 func (t *tally) end(id string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.played++
+	t.played, t.news = t.played+1, ""
 	t.playing = slices.DeleteFunc(t.playing, func(other string) bool { return other == id })
+	t.show()
+}
+
+func (t *tally) hear(news string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.news = " (" + news + ")"
 	t.show()
 }
 
@@ -41,5 +50,5 @@ func (t *tally) show() {
 	if more := len(t.playing) - named; more > 0 {
 		text += fmt.Sprintf(" and %d more", more)
 	}
-	t.tell(text)
+	t.tell(text + t.news)
 }

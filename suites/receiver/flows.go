@@ -53,6 +53,12 @@ func flows(c *checks) {
 			Why: "A retry or a manual resend can come days later, and bring an old state back.", Fix: fixIdempotent,
 		}, whole(1, flow.Replayed))
 
+		record(c, scene.Alone, resendForTotals).It("delivered again, moves no total that all customers share", check.Check{
+			ID: "receiver/flow/shared-total", Level: check.Should,
+			Needs: check.Needs(c.has.key, given, check.Need{What: "a watched database", Met: c.Watches(), Unlock: "receiver.watch"}),
+			Why:   "A product's stock or a day's revenue drifts with every retry, while each customer's own rows look right.", Fix: fixIdempotent,
+		}, LeaveTotalsAlone())
+
 		c.disturb("racing the app's own action, has its effects once", check.Check{
 			ID: "receiver/flow/beside", Level: check.Must,
 			Needs: append(slices.Clone(seen), check.Need{What: "a step with `beside`", Met: slices.ContainsFunc(c.Flows, hasBeside), Unlock: "`beside` in a flow"}),

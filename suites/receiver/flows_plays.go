@@ -87,7 +87,11 @@ func (c *checks) playAll(s *receiver.Scenario, declared check.Check, play func(*
 			fared = reports.Warn
 		}
 		for _, step := range h.Moved() {
-			c.Cover(h.Flow.Steps[step].Type, path.Base(declared.ID), fared)
+			own := fared
+			if len(h.Involved) > 0 && !slices.Contains(h.Involved, step) {
+				own = reports.Pass
+			}
+			c.Cover(h.Flow.Steps[step].Type, path.Base(declared.ID), own)
 		}
 	}
 	return plays

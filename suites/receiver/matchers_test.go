@@ -74,7 +74,7 @@ func TestMatchersOfTrials(t *testing.T) {
 	madeup.Try(t, BeAcceptedOrDeclined()).Passes(tried(411, 200, unseen)).Fails(tried(400, 200, unseen), "want 2xx")
 	madeup.Try(t, HaveStatus(200, 202)).Passes(tried(202, 200, unseen)).Fails(tried(204, 200, unseen), "200 or 202")
 	madeup.Try(t, HoldForEveryCase(BeAccepted())).Passes(tried(200, 200, unseen)).Fails(tried(400, 200, unseen), "want 2xx")
-	madeup.Try(t, FailClosed()).Passes(nil).Passes(tried(401, 0, unseen)).Fails(tried(200, 0, unseen), "without its secret")
+	madeup.Try(t, FailClosed()).Passes(nil).Passes(tried(401, 0, unseen)).Fails(tried(200, 0, unseen), "with its secret empty")
 }
 
 func TestRevealNothing(t *testing.T) {
@@ -206,4 +206,10 @@ func TestWhatLiesInAnSDKOrThePlatformIsNotTheOwnersFault(t *testing.T) {
 	readWhole := answered(401)
 	readWhole.SentWhole, c.Worker = true, &workers.Worker{}
 	madeup.Try(t, c.onPlatform(BeCutShort())).Skips([]receiver.Delivery{readWhole}, "platform")
+}
+
+func TestLeaveTotalsAlone(t *testing.T) {
+	madeup.Try(t, LeaveTotalsAlone()).
+		Passes([]receiver.Recount{{Type: "orders/paid"}}).
+		Fails([]receiver.Recount{{Type: "orders/paid", Moved: []string{"products.stock -2"}}}, "each further orders/paid did products.stock -2")
 }

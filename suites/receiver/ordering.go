@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hookgauge/hookgauge/harness/config"
 	"github.com/hookgauge/hookgauge/harness/receiver"
 	"github.com/hookgauge/hookgauge/harness/scene"
 	"github.com/hookgauge/hookgauge/suites/check"
@@ -16,7 +17,10 @@ type states struct{ first, second string }
 type reordering struct{ inOrder, reversed states }
 
 func ordering(c *checks) {
-	hasPrepare := check.Need{What: "a way to create objects", Met: c.Config.Controls.Prepare != nil, Unlock: "receiver.controls.prepare"}
+	prepare := c.Config.Controls.Prepare
+	hasPrepare := check.Need{What: "a way to create objects", Met: prepare != nil, Unlock: "receiver.controls.prepare"}
+	// A customer is known long before any event about them.
+	makesTheObject := check.Need{What: "a prepare control that creates the event's own object", Met: !prepare.Mentions(config.IDPrefix) || prepare.Mentions(config.ObjectID)}
 
 	c.suite.Describe("an older event that arrives after a newer one", func() {
 		reordered := record(c, scene.SideBySide, func(s *receiver.Scenario) (seen reordering) {
@@ -55,7 +59,7 @@ func ordering(c *checks) {
 		})
 
 		early.It("has its effect once the object does", check.Check{
-			ID: "receiver/ordering/early-event", Level: check.Should, Needs: check.Needs(c.has.effects, hasPrepare),
+			ID: "receiver/ordering/early-event", Level: check.Should, Needs: check.Needs(c.has.effects, hasPrepare, makesTheObject),
 			Why: "A webhook often beats the commit of the request that caused it.",
 			Fix: "Keep an event about an unknown object, and try it again later.",
 		}, HaveAnEffect())

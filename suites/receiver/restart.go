@@ -58,12 +58,12 @@ func FailClosed() check.Matcher[[]receiver.Trial] {
 		}
 		return eachTrial(func(forgery receiver.Trial) check.Finding {
 			if forgery.Effect.Count > 0 || forgery.Accepted() && !forgery.Effect.Visible {
-				return check.Unmet("started without its secret, and accepted %s", forgery.What)
+				return check.Unmet("started with its secret empty, and accepted %s", forgery.What)
 			}
 			if forgery.TimedOut() && !forgery.Effect.Visible {
 				return undecided(forgery.Delivery)
 			}
-			return check.Met("started without its secret, and accepted no forgery")
+			return check.Met("started with its secret empty, and accepted no forgery")
 		})(forgeries)
 	}
 }

@@ -74,6 +74,10 @@ func (c *checks) stepSources() stepSources {
 	some := store
 	if some.Met = store.Met || c.Baseline.CallsDownstream || len(c.Steps.Sources()) > 0; c.TapTrouble() == "" {
 		some.What, some.Unlock = "steps to disturb", "receiver.downstream, or receiver.watch with receiver.start"
+		if c.Watches() && c.Started() {
+			const server = "a Postgres, MySQL or Redis server in receiver.watch (SQLite has no tap)"
+			some.Unlock, store.Unlock = server, server
+		}
 	}
 	return stepSources{some, store}
 }

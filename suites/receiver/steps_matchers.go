@@ -8,6 +8,7 @@ import (
 	"github.com/hookgauge/hookgauge/harness/outcome"
 	"github.com/hookgauge/hookgauge/harness/receiver"
 	"github.com/hookgauge/hookgauge/harness/step"
+	"github.com/hookgauge/hookgauge/reports"
 	"github.com/hookgauge/hookgauge/suites/check"
 )
 
@@ -37,7 +38,12 @@ func EndAsACleanPlay(policy receiver.Policy) check.Matcher[[]receiver.Disturbed]
 				findings = append(findings, finding.Drawing(gapOf(play)))
 			}
 		}
-		return check.Worst(findings...)
+		// What was not waited for leaves the check open, whatever else passed or warned.
+		open := slices.IndexFunc(findings, func(f check.Finding) bool { return f.Unlock != "" })
+		if worst := check.Worst(findings...); open < 0 || worst.Outcome == reports.Fail {
+			return worst
+		}
+		return findings[open]
 	}
 }
 
@@ -59,7 +65,7 @@ func judgeDisturbed(d receiver.Disturbed, policy receiver.Policy) (_ check.Findi
 		}
 	}
 	if d.Stopped != "" && d.Stopped != receiver.Exited {
-		findings = append(findings, check.Tolerated("%s: %s", storyOf(d), d.Stopped).FixedBy(fixReconnect))
+		findings = append(findings, check.Tolerated("%s", storyOf(d)).FixedBy(fixReconnect))
 	}
 	return check.Worst(findings...), len(findings) > 0
 }
@@ -79,8 +85,12 @@ func judgeLoss(d receiver.Disturbed, story string, policy receiver.Policy) check
 	case d.Dead:
 		finding.Message += "; the event is among the dead letters after this one fault, though policy.retry promises further attempts"
 	case d.Queued && declared.RecoverWithin == 0:
-		return check.Undecided("%s after %v, but its job is still stored; say in policy.recover_within how long the target may take", story, waited)
+		return check.Undecided("%s after %v, but its job is still stored; "+askForTheLock, story, waited)
 	case final:
+	case policy.CutsRecoveryShort():
+		return check.Lacking(check.UnlockTime, "%s after %v; recover_within is too long to wait for", story, waited)
+	case policy.Unwaited > 0:
+		finding.Message += " " + afterTheAdvance
 	case declared.RecoverWithin == 0:
 		finding.Message += fmt.Sprintf(": it is lost, or takes longer than %v, which policy.recover_within can allow", waited)
 	default:

@@ -16,11 +16,11 @@ import (
 func storyOf(d receiver.Disturbed) string {
 	var parts []string
 	passed := d.Passed()
-	// What had become durable matters more than what came last.
-	for _, record := range slices.Backward(passed) {
-		if record.Durable() {
+	// What had become durable matters more than what came last. The first such step is most often the mark.
+	durable := slices.DeleteFunc(slices.Clone(passed), func(record step.Record) bool { return !record.Durable() })
+	for i, record := range durable {
+		if i == 0 || i >= len(durable)-2 {
 			parts = append(parts, carriedOut(record))
-			break
 		}
 	}
 	if last := len(passed) - 1; !d.Fault.Early() && last >= 0 && !passed[last].Durable() {
@@ -28,7 +28,7 @@ func storyOf(d receiver.Disturbed) string {
 	}
 	parts = append(parts, faultOf(d))
 	if d.Stopped != "" {
-		parts = append(parts, "the target stopped working, and was started again")
+		parts = append(parts, "the target stopped working ("+d.Stopped+"), and was started again")
 	}
 	if answers := answersOf(d); answers != "" {
 		parts = append(parts, answers)

@@ -65,3 +65,5 @@ func TestDisturbedPlaysAreJudgedByTheirGap(t *testing.T) {
 		NewWithT(t).Expect(finding).To(And(HaveField("Outcome", c.outcome), HaveField("Message", ContainSubstring(c.says))), name)
 	}
 }
+
+

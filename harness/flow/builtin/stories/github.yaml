@@ -7,7 +7,7 @@ values: {owner: example, repository: demo, installation: 1001}
 {{$page := print "https://github.com/" $name}}
 {{$pull := print $repo "/pulls/731846295"}}
 ids: {user: 418273645, email: author@example.com, customer: 529384756, pull_request: 592837461, number: 731846295,
-  first_commit: 6b1f0c9d2e7a48355c0d9e8f7a6b5c4d3e2f1a09, second_commit: d41c7e02b9a8f3650e1d2c3b4a5968778695a4b3}
+  login: example-author, user_node: U_kgDOGO5dbQ, first_commit: 6b1f0c9d2e7a48355c0d9e8f7a6b5c4d3e2f1a09, second_commit: d41c7e02b9a8f3650e1d2c3b4a5968778695a4b3}
 shared:
   author: &author {login: example-author, id: 418273645, node_id: U_kgDOGO5dbQ, type: User, site_admin: false, gravatar_id: "", email: author@example.com,
     avatar_url: "https://avatars.example.com/u/1", html_url: "https://github.com/example-author", url: "{{$user}}",
