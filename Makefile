@@ -72,6 +72,7 @@ trial:
 
 # Packs the npm packages into dist/npm. PLATFORMS, such as linux/amd64, limits the binaries, and VERSION names them.
 npm:
+	go run ./internal/archive bin/archive
 	node npm/pack.mjs $(if $(VERSION),--version $(VERSION)) $(if $(NPM_OUT),--out "$(NPM_OUT)") $(PLATFORMS)
 
 # Rewrites the generated pages, which `make test` finds stale otherwise.
