@@ -34,6 +34,7 @@ type Flow struct {
 
 	provider *provider.Provider
 	story    *provider.Story
+	fresh    provider.Freshness
 }
 
 // Step is one event of a flow.
@@ -58,7 +59,7 @@ func New(p *provider.Provider, name string, steps []Step, fresh provider.Freshne
 	if err != nil {
 		return nil, err
 	}
-	f := &Flow{Name: name, Steps: steps, IDs: fresh.Named, provider: p, story: story}
+	f := &Flow{Name: name, Steps: steps, IDs: fresh.Named, provider: p, story: story, fresh: fresh}
 	for i, event := range f.Tell(time.Now(), false).Events {
 		steps[i].Type = event.Kind()
 		if steps[i].Type == "" {

@@ -49,6 +49,7 @@ func (r *Run) calibrate(own *scene.Scene) {
 		s.Abort(err)
 	}
 	s.takeBaseline()
+	s.abridgeBaseline()
 	if r.SeesEffects() {
 		s.calibrateEffects()
 	}

@@ -68,6 +68,42 @@ func (s *Scenario) chooseBaseline() {
 	s.Baseline.probe, s.Baseline.tried = probe, len(tried)
 }
 
+// abridgeBaseline puts a short form of a large sample in its place, if the target treats the two alike. The checks
+// of a lone event make hundreds of events from it, and keep them all.
+func (s *Scenario) abridgeBaseline() {
+	short := s.Samples[0]
+	if short.abridged == nil {
+		return
+	}
+	if short.Template = short.abridged(); short.Template == nil {
+		return
+	}
+	if s.HasKey && !s.treatsLikeBaseline(short) {
+		s.Note("The target did not treat a short form of %s as it does the whole, so every check sent the whole. A smaller sample takes less memory and time.", short.Name)
+		return
+	}
+	whole, before := s.Samples[0], s.Baseline
+	s.Samples[0] = short
+	if s.sendBaseline(); s.HasKey && !s.Baseline.Answer.Accepted() {
+		s.Samples[0], s.Baseline = whole, before
+		return
+	}
+	s.Note("%s is large, so the checks of a lone event sent it with its long lists and texts cut short.", short.Name)
+}
+
+func (s *Scenario) treatsLikeBaseline(sample Sample) bool {
+	tried := append(s.sendAlone([]Sample{sample}), &attempt{event: s.Baseline.event})
+	if len(tried) < 2 {
+		return false
+	}
+	other, baseline := tried[0], tried[1]
+	session.Poll(s.Scene, session.Within(s.EffectPatience()), 10*time.Millisecond, func() bool {
+		s.lookAt(tried, s.Baseline.probe)
+		return other.worked && baseline.worked
+	})
+	return other.worked == baseline.worked && other.stored == baseline.stored
+}
+
 // sendAlone returns the samples that the target took.
 func (s *Scenario) sendAlone(samples []Sample) []*attempt {
 	const lanes = 4

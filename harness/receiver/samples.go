@@ -27,6 +27,8 @@ type Sample struct {
 	step  flow.Step
 	fresh provider.Freshness
 	flow  *flow.Flow
+	// abridged makes a smaller Template, if the sample is large.
+	abridged func() *provider.Template
 }
 
 // About returns a fresh event about the object.
@@ -115,7 +117,10 @@ func (s *FakeProvider) newSample(name string, step flow.Step, fresh provider.Fre
 
 func stepOf(f *flow.Flow, step int) Sample {
 	own := f.Steps[step]
-	return Sample{Template: f.Template(step), Name: f.StepName(step) + " of " + f.Name, Edit: withHeaders(own.Headers), step: own}
+	return Sample{
+		Template: f.Template(step), Name: f.StepName(step) + " of " + f.Name, Edit: withHeaders(own.Headers), step: own,
+		abridged: func() *provider.Template { return f.Abridged(step) },
+	}
 }
 
 // refreshed is the sample with more, or fewer, of its values made anew.
