@@ -23,7 +23,8 @@ const (
 // Policy is what the target is held to: what its owner declared, and otherwise what the provider expects.
 type Policy struct {
 	Tolerance, AckWithin, EffectWithin, RecoverWithin time.Duration
-	// Unwaited is a declared recover_within that is too long to wait for. RecoverWithin is then the default.
+	// Unwaited is a declared recover_within that is too long to wait for. RecoverWithin is then the time that the
+	// queue's sweep gets after an advance, or with no such control, the longest wait.
 	Unwaited time.Duration
 	// Advances is set if the advance control can make that time pass.
 	Advances bool
@@ -44,11 +45,17 @@ func (r *Run) newPolicy() Policy {
 	if policy.RecoverWithin > max(longestRecovery, r.MaxWait) {
 		policy.Unwaited, policy.RecoverWithin = policy.RecoverWithin, defaultRecoverWithin
 	}
+	if policy.CutsRecoveryShort() {
+		policy.RecoverWithin = min(policy.RecoverWithin, r.MaxWait)
+	}
 	return policy
 }
 
 // CutsRecoveryShort reports whether the target gets less time to recover than its owner has declared.
 func (p Policy) CutsRecoveryShort() bool { return p.Unwaited > 0 && !p.Advances }
+
+// AdvancesRecovery reports whether the advance control stands in for the declared time to recover.
+func (p Policy) AdvancesRecovery() bool { return p.Unwaited > 0 && p.Advances }
 
 // RetryTime is the longest that the declared policy takes for its first n retries, a slow poller included.
 func (p Policy) RetryTime(n int) time.Duration {

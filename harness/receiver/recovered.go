@@ -32,11 +32,17 @@ func (s *Scenario) AwaitRecovery(what string, extra time.Duration, events ...*Ev
 		events[i].OweFromNow()
 		s.ResendUnlessAcked(events[i], within)
 	})
-	s.letLocksExpire()
+	if s.Policy.AdvancesRecovery() {
+		s.letLocksExpire()
+		end = time.Now().Add(within + extra)
+		for _, event := range events {
+			event.OweFromNow()
+		}
+	}
 	accounts := s.AwaitAll(what, events, max(time.Until(end)-s.Policy.EffectWithin, 0))
 	for i := range accounts {
 		accounts[i].Effect.Recovery = Recovery{
-			Awaited: true, Declared: declared, CutShort: s.Policy.CutsRecoveryShort(), Advanced: s.Policy.Unwaited > 0 && s.Policy.Advances,
+			Awaited: true, Declared: declared, CutShort: s.Policy.CutsRecoveryShort(), Advanced: s.Policy.AdvancesRecovery(),
 		}
 		if accounts[i].lost() && s.Watches() {
 			accounts[i].Effect.Recovery.StoredIn = s.books.Waiting(events[i].snapshotOf(s.traces(events[i])))
@@ -53,11 +59,9 @@ func (s *Scenario) AwaitRecovery(what string, extra time.Duration, events ...*Ev
 // LosesAtRestarts reports whether an event was lost at a restart with no other scenario beside it.
 func (r *Run) LosesAtRestarts() bool { return r.counts.lostAlone.Load() }
 
-// letLocksExpire makes a recover_within of hours pass, where the advance control can. The work that is under way
-// ends first, since its lock would expire too.
+// letLocksExpire makes a recover_within of hours pass. The work that is under way ends first, since its lock would
+// expire too. A target that works nothing meanwhile may be waiting for that very lock.
 func (s *Scenario) letLocksExpire() {
-	if s.Policy.Unwaited > 0 && s.Policy.Advances {
-		s.Settle()
-		s.Advance(s.Scene, s.Policy.Unwaited)
-	}
+	s.settle()
+	s.Advance(s.Scene, s.Policy.Unwaited)
 }

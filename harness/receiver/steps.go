@@ -29,9 +29,11 @@ type campaign struct {
 	doubled sync.Map
 	over    atomic.Bool
 
-	// mu guards followed, and what each of those plays marks so.
+	// mu guards the rest, and what each followed play marks so.
 	mu       sync.Mutex
 	followed []*faulted
+	// advanced is when the advance control made the target's locks expire. No play's time runs before that.
+	advanced time.Time
 }
 
 // faulted is one play of a trial.

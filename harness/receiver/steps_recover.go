@@ -24,7 +24,7 @@ func (c *campaign) follow(a *faulted) {
 			c.mu.Lock()
 			defer c.mu.Unlock()
 			if a.finished = true; len(differences) == 0 {
-				a.recovery = time.Since(began)
+				a.recovery = min(time.Since(began), time.Since(c.advanced))
 			}
 		}()
 		<-a.answered
@@ -32,6 +32,9 @@ func (c *campaign) follow(a *faulted) {
 		deadline := func() time.Time {
 			c.mu.Lock()
 			defer c.mu.Unlock()
+			if c.Policy.AdvancesRecovery() && c.advanced.IsZero() {
+				return time.Now().Add(time.Second)
+			}
 			return c.deadline(a.since, patience)()
 		}
 		for done := false; !done; {
@@ -132,7 +135,10 @@ func (c *campaign) awaitPlays(plays []*faulted, deadline session.Deadline) bool 
 
 // conclude waits for every play, and then judges each again, since an effect may have come a second time.
 func (c *campaign) conclude() []Disturbed {
-	c.letLocksExpire()
+	if c.Policy.AdvancesRecovery() {
+		c.letLocksExpire()
+		c.countFromNow()
+	}
 	for !c.awaitPlays(c.followed, session.Within(time.Second)) {
 		c.Tell(fmt.Sprintf("the target has %v to make a fault good", c.Policy.RecoverWithin))
 		if c.Exited() {
@@ -157,6 +163,15 @@ func (c *campaign) conclude() []Disturbed {
 		ended[i] = a.Disturbed
 	})
 	return ended
+}
+
+func (c *campaign) countFromNow() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.advanced = time.Now()
+	for _, a := range c.followed {
+		a.since = c.advanced
+	}
 }
 
 // awaitReruns waits for the jobs that were cut off after their work, which look clean until the queue runs them

@@ -47,6 +47,9 @@ func notLost(event receiver.Account) check.Finding {
 		finding = check.Unmet("%s; it was never acknowledged and never acted on, so the provider will give it up", story(event)).ToConfirm()
 	case effect.Recovery.CutShort:
 		finding = check.Lacking(check.UnlockTime, "%s, and had no effect in %s; recover_within is too long to wait for", story(event), brief(effect.Waited.Round(time.Second)))
+	case effect.Recovery.Advanced && effect.Recovery.StoredIn != "":
+		finding = check.Undecided("%s, and had no effect in the %s after the advance, but its job is still stored in %s; "+askForTheSweep,
+			story(event), brief(effect.Waited.Round(time.Second)), effect.Recovery.StoredIn)
 	case effect.Recovery.Advanced:
 		finding = check.Unmet("%s, and had no effect %s", story(event), afterTheAdvance)
 	case effect.Recovery.StoredIn != "" && !effect.Recovery.Declared:
@@ -68,6 +71,7 @@ func notLost(event receiver.Account) check.Finding {
 const (
 	beyondLoad         = 10 * time.Second
 	askForTheLock      = "shorten the queue's lock under test, or declare it as policy.recover_within, with controls.advance if it is long"
+	askForTheSweep     = "controls.advance must move the lock on it, and the queue must then sweep for expired locks within that time"
 	afterTheAdvance    = "once recover_within had passed: either it is lost, or controls.advance does not move the lock on its job"
 	fixStoreBeforeWork = "Store the whole event before any work, answer 2xx, and retry failed work from that store."
 )

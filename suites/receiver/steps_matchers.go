@@ -86,10 +86,12 @@ func judgeLoss(d receiver.Disturbed, story string, policy receiver.Policy) check
 		finding.Message += "; the event is among the dead letters after this one fault, though policy.retry promises further attempts"
 	case d.Queued && declared.RecoverWithin == 0:
 		return check.Undecided("%s after %v, but its job is still stored; "+askForTheLock, story, waited)
+	case d.Queued && policy.AdvancesRecovery():
+		return check.Undecided("%s, %v after the advance, but its job is still stored; "+askForTheSweep, story, waited)
 	case final:
 	case policy.CutsRecoveryShort():
 		return check.Lacking(check.UnlockTime, "%s after %v; recover_within is too long to wait for", story, waited)
-	case policy.Unwaited > 0:
+	case policy.AdvancesRecovery():
 		finding.Message += " " + afterTheAdvance
 	case declared.RecoverWithin == 0:
 		finding.Message += fmt.Sprintf(": it is lost, or takes longer than %v, which policy.recover_within can allow", waited)
