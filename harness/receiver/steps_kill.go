@@ -1,6 +1,7 @@
 package receiver
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -15,15 +16,16 @@ const mostParked = 8
 func (c *campaign) killAt(trials []int) {
 	deferred := func(i int) bool { return c.all[i].Clean.Deferred(c.all[i].Index) }
 	atWorkers := slices.DeleteFunc(slices.Clone(trials), func(i int) bool { return !deferred(i) })
-	// A job reaches a worker only while the requests get through, so the workers are parked first.
-	waiting := slices.Concat(atWorkers, slices.DeleteFunc(trials, deferred))
-	room := map[bool]int{true: mostParked, false: mostParked}
+	actor := func(i int) step.Actor { return c.all[i].Clean.Actor(c.all[i].Index) }
+	// A job reaches a worker only while the queue and the requests get through, so the workers are parked first.
+	waiting := slices.SortedStableFunc(slices.Values(trials), func(i, j int) int { return cmp.Compare(actor(i), actor(j)) })
+	room := map[step.Actor]int{step.Job: mostParked, step.Queue: mostParked, step.Request: mostParked}
 	for len(waiting) > 0 {
 		var parked []*faulted
 		c.killRound("", func() []*faulted {
-			taken, began := map[bool]int{}, time.Now()
+			taken, began := map[step.Actor]int{}, time.Now()
 			waiting = slices.DeleteFunc(waiting, func(i int) bool {
-				a, side := c.all[i], deferred(i)
+				a, side := c.all[i], actor(i)
 				if len(parked) > 0 && (taken[side] >= room[side] || time.Since(began) > longestHold) {
 					return false
 				}

@@ -16,11 +16,11 @@ type Handling struct {
 
 // Agreed keeps the steps that two clean handlings of an event share. The others came by chance, as a poller's do.
 // It also drops what cannot be aimed at: a step with no id that follows the answer may be any event's, and
-// outside SQL is most likely a queue's own upkeep.
+// outside SQL is most likely a queue's own upkeep. So is a poll that did not bring the event's job.
 func Agreed(first, second Handling) Handling {
-	others := slices.Clone(second.Steps)
+	others := second.lessIdlePolls()
 	first.Took = max(first.Took, second.Took)
-	first.Steps = slices.DeleteFunc(slices.Clone(first.Steps), func(record Record) bool {
+	first.Steps = slices.DeleteFunc(first.lessIdlePolls(), func(record Record) bool {
 		twin := slices.IndexFunc(others, func(other Record) bool { return other.Same(record.Step) })
 		if twin < 0 {
 			return true
@@ -31,11 +31,45 @@ func Agreed(first, second Handling) Handling {
 	return first
 }
 
+func (h Handling) lessIdlePolls() []Record {
+	return slices.DeleteFunc(slices.Clone(h.Steps), func(poll Record) bool {
+		return poll.Tie == ByTurn && slices.ContainsFunc(h.Steps, func(claim Record) bool { return claim.Tie == ByAnswer && claim.Same(poll.Step) })
+	})
+}
+
 // Durable reports whether the step, once it is carried out, outlives the process.
 func (r Record) Durable() bool { return !r.Uncommitted && r.Result == Done }
 
 // Deferred reports whether a step comes after the answer, as a worker's does.
 func (h Handling) Deferred(index int) bool { return h.Steps[index].At.After(h.Answered) }
+
+// Actor is the part of a target that takes a step.
+type Actor int
+
+// The actors, in the order in which they can be kept waiting without stopping those that follow.
+const (
+	Job Actor = iota
+	// Queue takes jobs and marks them as done, often on one connection for all its workers.
+	Queue
+	Request
+)
+
+// Actor says which part of the target takes a step.
+func (h Handling) Actor(index int) Actor {
+	s := h.Steps[index]
+	switch {
+	case s.Tie == ByAnswer && index > 0:
+		return Queue
+	case !h.Deferred(index):
+		return Request
+	case slices.ContainsFunc(h.Steps[:index], func(claim Record) bool {
+		return claim.Tie == ByAnswer && claim.Source == s.Source && (!s.Relational || claim.Name == s.Name)
+	}):
+		return Queue
+	default:
+		return Job
+	}
+}
 
 // HandsOver reports whether the work passes through a queue.
 func (h Handling) HandsOver() bool {

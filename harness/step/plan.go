@@ -53,6 +53,8 @@ func (h Handling) history(way Way, index int, fault Fault) string {
 		return h.Steps[index].Source
 	case way == Outlasting:
 		from = index
+	case way == Killing && index == len(h.Steps)-1 && h.Actor(index) == Queue && h.Steps[index-1].Durable():
+		from = index // the job is over, whatever it was
 	case way == HoldingForNew:
 		to = len(h.Steps) // the next event differs with this one
 	case !fault.Early():

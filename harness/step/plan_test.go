@@ -3,6 +3,7 @@ package step_test
 import (
 	"context"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -73,4 +74,39 @@ func TestAJobThatSeveralEventsShareIsTriedOnce(t *testing.T) {
 		}
 	}
 	NewWithT(t).Expect(mails).To(Equal([]int{0, 2}))
+}
+
+// queued wraps a transaction in the steps of a queue in Redis.
+func queued(tables ...string) step.Handling {
+	script := func(name string, tie step.Tie) step.Record {
+		return step.Record{Step: step.Step{Kind: step.Write, Source: "redis", Name: name}, Tie: tie, Result: step.Done}
+	}
+	h := step.Handling{Answered: time.Unix(1, 0)}
+	h.Steps = slices.Concat([]step.Record{script("add", step.ByID), script("take", step.ByAnswer)}, transaction(tables...).Steps, []step.Record{script("finish", step.ByID)})
+	for i := range h.Steps[2:] {
+		h.Steps[2+i].At = time.Unix(2, 0)
+	}
+	return h
+}
+
+func TestAQueuesOwnStepsAreToldFromItsJobs(t *testing.T) {
+	h := queued("credits")
+	for index, want := range []step.Actor{step.Request, step.Queue, step.Job, step.Job, step.Queue} {
+		NewWithT(t).Expect(h.Actor(index)).To(Equal(want), "step %d", index)
+	}
+}
+
+func TestAKillAfterAFinishedJobIsTriedOnce(t *testing.T) {
+	g, events := NewWithT(t), []step.Handling{queued("credits"), queued("plans")}
+	g.Expect(step.Plan(step.Killing, events)).To(ContainElement(HaveField("Index", 4)))
+	g.Expect(step.Plan(step.Killing, events)).NotTo(ContainElement(And(HaveField("Event", 1), HaveField("Index", 4))))
+	g.Expect(step.Plan(step.Failing, events)).To(ContainElement(And(HaveField("Event", 1), HaveField("Index", 4))), "the job runs again")
+}
+
+func TestAPollThatBroughtNoJobIsNoStep(t *testing.T) {
+	polled := queued("credits")
+	idle := polled.Steps[1]
+	idle.Tie = step.ByTurn
+	polled.Steps = slices.Insert(polled.Steps, 1, idle)
+	NewWithT(t).Expect(step.Agreed(polled, polled)).To(Equal(queued("credits")))
 }
