@@ -140,11 +140,26 @@ func (c *campaign) spring(a *faulted, within time.Duration) bool {
 	}
 	a.trap = a.trace.Arm(a.Fault, a.Clean.Steps, a.Index)
 	c.send(a)
-	if a.Fired = a.ready && session.Await(c.Scene, session.Within(within), a.trap.Await); !a.Fired {
+	if a.Fired = a.ready && session.Await(c.Scene, c.whileAlive(within), a.trap.Await); !a.Fired {
 		a.trap.Release()
 	}
 	a.firedAt = time.Now()
 	return a.Fired
+}
+
+// whileAlive is a deadline that runs out early if the target exits, as a worker may a moment after an earlier fault.
+func (c *campaign) whileAlive(within time.Duration) session.Deadline {
+	end := time.Now().Add(within)
+	return func() time.Time {
+		switch {
+		case c.Exited():
+			return time.Time{}
+		case time.Until(end) > silence:
+			return time.Now().Add(silence)
+		default:
+			return end
+		}
+	}
 }
 
 // usually is the time in which a target that is not busy comes to a step.

@@ -74,6 +74,9 @@ func (c *campaign) killEachProcess(atWorkers []int) {
 }
 
 func (c *campaign) killRound(process string, park func() []*faulted) {
+	if c.Exited() {
+		c.reviveIfStopped()
+	}
 	var parked []*faulted
 	c.shake(func() {
 		if parked = park(); len(parked) == 0 {

@@ -103,6 +103,9 @@ func (s *Scenario) traceCleanly(story *Rehearsal) (handlings []step.Handling) {
 		from, began := len(trace.Records()), time.Now()
 		s.Insist(event, Variant{disturbed: true}, 0)
 		handling := step.Handling{Answered: time.Now()}
+		if len(story.Clean.Did(index)) == 0 && len(trace.Records()) == from {
+			endTurn() // nothing was stored, so no step can follow
+		}
 		if s.Baseline.Span > briskLag {
 			if s.Baseline.Lag <= briskLag && len(story.Clean.Did(index)) > 0 {
 				s.awaitSilence(trace, silence+s.Baseline.Lag, time.Second)
