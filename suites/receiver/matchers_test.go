@@ -185,6 +185,10 @@ func TestMatchersOfLosses(t *testing.T) {
 	madeup.Try(t, HaveAnEffect()).Fails(final, "does not resend").Fails(late, "either it is lost, or")
 	late.Effect.Recovery.StoredIn = "jobs"
 	madeup.Try(t, SurviveAKill()).CannotDecide(late, "still stored in jobs")
+	late.Effect.Recovery = receiver.Recovery{Awaited: true, Declared: true, Advanced: true, StoredIn: "jobs"}
+	madeup.Try(t, SurviveAKill()).CannotDecide(late, "sweep for expired locks")
+	late.Effect.Recovery.StoredIn = ""
+	madeup.Try(t, SurviveAKill()).Fails(late, "once recover_within had passed")
 	madeup.Try(t, DeduplicateAtAll()).Passes(account(counted(1), 200, 200)).Fails(account(counted(2), 200, 200), "2 effects")
 	madeup.Try(t, OutlastAnOutage()).Warns(final, "does not resend").Fails(lost, "lost")
 	madeup.Try(t, NeverLoseOne()).Passes([]receiver.Account{account(counted(1), 200)}).Fails([]receiver.Account{lost}, "lost")

@@ -6,6 +6,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/hookgauge/hookgauge/harness/config"
 	"github.com/hookgauge/hookgauge/harness/outcome"
 	"github.com/hookgauge/hookgauge/harness/receiver"
 	"github.com/hookgauge/hookgauge/harness/step"
@@ -67,3 +68,17 @@ func TestDisturbedPlaysAreJudgedByTheirGap(t *testing.T) {
 }
 
 
+
+func TestAJobThatOutlastsALongLockFailsOnlyIfItIsGone(t *testing.T) {
+	for _, c := range []struct {
+		advances, queued bool
+		outcome          reports.Outcome
+	}{{true, false, reports.Fail}, {true, true, reports.Inconclusive}, {false, true, reports.Skip}} {
+		policy := receiver.Policy{Unwaited: time.Hour, Advances: c.advances, Declared: config.ReceiverPolicy{RecoverWithin: config.Duration(time.Hour)}}
+		finding := EndAsACleanPlay(policy)([]receiver.Disturbed{{
+			Trial: step.Trial{Way: step.Killing, Fault: step.KillAfter}, Clean: step.Handling{Steps: []step.Record{{Result: step.Done}}},
+			Fired: true, Queued: c.queued, Waited: time.Minute, Differences: []outcome.Finding{{Text: "credits has 0 rows", Certain: true}},
+		}})
+		NewWithT(t).Expect(finding.Outcome).To(Equal(c.outcome), "%+v", c)
+	}
+}
