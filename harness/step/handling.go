@@ -16,25 +16,43 @@ type Handling struct {
 
 // Agreed keeps the steps that two clean handlings of an event share. The others came by chance, as a poller's do.
 // It also drops what cannot be aimed at: a step with no id that follows the answer may be any event's, and
-// outside SQL is most likely a queue's own upkeep. So is a poll that did not bring the event's job.
+// outside SQL is most likely a queue's own upkeep. In SQL it must come at the same place both times.
 func Agreed(first, second Handling) Handling {
-	others := second.lessIdlePolls()
-	first.Took = max(first.Took, second.Took)
-	first.Steps = slices.DeleteFunc(first.lessIdlePolls(), func(record Record) bool {
-		twin := slices.IndexFunc(others, func(other Record) bool { return other.Same(record.Step) })
+	others, seen := second.placed(), map[placed]bool{}
+	agreed := Handling{Answered: first.Answered, Took: max(first.Took, second.Took)}
+	for _, record := range first.placed() {
+		stray := record.Tie == ByTurn && record.At.After(first.Answered)
+		twin := slices.IndexFunc(others, func(other placed) bool { return other.Same(record.Step) && (!stray || other.after == record.after) })
 		if twin < 0 {
-			return true
+			continue
 		}
 		others = slices.Delete(others, twin, twin+1)
-		return record.Tie == ByTurn && (record.Result != Done || record.At.After(first.Answered) && !record.Relational && record.Kind == Write)
-	})
-	return first
+		place := placed{Record{Step: record.Step}, record.after}
+		if record.Tie == ByTurn && record.Result != Done || stray && record.Kind == Write && (!record.Relational || seen[place]) {
+			continue
+		}
+		seen[place], agreed.Steps = stray, append(agreed.Steps, record.Record)
+	}
+	return agreed
 }
 
-func (h Handling) lessIdlePolls() []Record {
-	return slices.DeleteFunc(slices.Clone(h.Steps), func(poll Record) bool {
-		return poll.Tie == ByTurn && slices.ContainsFunc(h.Steps, func(claim Record) bool { return claim.Tie == ByAnswer && claim.Same(poll.Step) })
-	})
+// placed is a step, and how many that hold an id it comes after.
+type placed struct {
+	Record
+	after int
+}
+
+// placed leaves out the polls that did not bring the event's job.
+func (h Handling) placed() (steps []placed) {
+	named := 0
+	for _, record := range h.Steps {
+		if record.Tie != ByTurn {
+			steps, named = append(steps, placed{record, named}), named+1
+		} else if !slices.ContainsFunc(h.Steps, func(claim Record) bool { return claim.Tie == ByAnswer && claim.Same(record.Step) }) {
+			steps = append(steps, placed{record, named})
+		}
+	}
+	return steps
 }
 
 // Durable reports whether the step, once it is carried out, outlives the process.

@@ -110,3 +110,16 @@ func TestAPollThatBroughtNoJobIsNoStep(t *testing.T) {
 	polled.Steps = slices.Insert(polled.Steps, 1, idle)
 	NewWithT(t).Expect(step.Agreed(polled, polled)).To(Equal(queued("credits")))
 }
+
+func TestAnotherJobsStepThatFellIntoTheTurnIsDropped(t *testing.T) {
+	finishing := func(at ...int) step.Handling {
+		h := queued("credits")
+		for _, index := range at {
+			h.Steps = slices.Insert(h.Steps, index, step.Record{
+				Step: step.Step{Kind: step.Write, Name: "DELETE FROM jobs", Relational: true}, Tie: step.ByTurn, Result: step.Done, At: time.Unix(2, 0),
+			})
+		}
+		return h
+	}
+	NewWithT(t).Expect(step.Agreed(finishing(5, 5, 2), finishing(5, 5, 3))).To(Equal(finishing(5)))
+}
