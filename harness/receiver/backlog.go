@@ -9,6 +9,9 @@ import (
 	"github.com/hookgauge/hookgauge/harness/session"
 )
 
+// sluggishPace is the time for each event beyond which the run sends a target fewer.
+const sluggishPace = 250 * time.Millisecond
+
 // backlog follows the run's own events through the target's queue, so that no wait runs out behind them.
 type backlog struct {
 	// pace is how long the target's workers take for each event, if that is long enough to matter.
@@ -127,21 +130,41 @@ func (s *Scenario) deadline(since time.Time, within time.Duration) session.Deadl
 
 // measurePace times a few events that are sent together. Workers that take them in turn finish them apart.
 func (s *Scenario) measurePace() {
-	const count = 4
-	done := make([]time.Time, count)
-	s.Parallel(count, func(i int) {
-		event := s.NewEvent()
-		if s.Deliver(event, plainEvent).Accepted() && s.Watch(event, s.EffectPatience()).Count > 0 {
-			done[i] = time.Now()
-		}
-	})
-	if done = slices.DeleteFunc(done, time.Time.IsZero); len(done) < 2 || s.traffic.weather().limited {
-		return
-	}
-	slices.SortFunc(done, time.Time.Compare)
-	if s.backlog.pace = done[len(done)-1].Sub(done[0]) / time.Duration(len(done)-1); !s.Sluggish() {
+	if s.backlog.pace = paceOf(s.finishTogether); !s.Sluggish() || s.traffic.weather().limited {
 		s.backlog.pace = 0
 		return
 	}
 	s.Note("The target works about one event every %v, so the run sent it fewer, and waited behind its own backlog.", s.backlog.pace.Round(100*time.Millisecond))
+}
+
+// paceOf is the time between the ends of events that are sent together. A few that end in bunches may only have met
+// two rounds of a poller, which takes many as quickly as few.
+func paceOf(finish func(count int) []time.Time) (pace time.Duration) {
+	for _, count := range []int{4, 12} {
+		done := finish(count)
+		if len(done) < 2 {
+			break
+		}
+		pace = done[len(done)-1].Sub(done[0]) / time.Duration(len(done)-1)
+		bunched := false
+		for i := range done[1:] {
+			bunched = bunched || done[i+1].Sub(done[i]) < pace/3
+		}
+		if pace <= sluggishPace || !bunched {
+			break
+		}
+	}
+	return pace
+}
+
+// finishTogether sends events at once, and returns when they had their effects, in order.
+func (s *Scenario) finishTogether(count int) []time.Time {
+	done := make([]time.Time, count)
+	s.Parallel(count, func(i int) {
+		event := s.NewEvent()
+		if !s.traffic.weather().limited && s.Deliver(event, plainEvent).Accepted() && s.Watch(event, s.EffectPatience()).Count > 0 {
+			done[i] = time.Now()
+		}
+	})
+	return slices.SortedFunc(slices.Values(slices.DeleteFunc(done, time.Time.IsZero)), time.Time.Compare)
 }

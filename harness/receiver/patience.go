@@ -120,7 +120,7 @@ func (r *Run) canSendCanary() bool { return r.HasKey && r.calibrated() && !r.rec
 func (s *Scenario) stillWorks() bool { return s.canary(false).Delivery.Accepted() }
 
 // Sluggish reports whether the target takes or works only a few events a second, so that the run sends it fewer.
-func (r *Run) Sluggish() bool { return r.timePerEvent() > 250*time.Millisecond }
+func (r *Run) Sluggish() bool { return r.timePerEvent() > sluggishPace }
 
 func (r *Run) timePerEvent() time.Duration { return max(r.backlog.pace, r.traffic.weather().gap) }
 
