@@ -1,6 +1,7 @@
 package receiver
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"sync"
@@ -177,6 +178,9 @@ func (s *Scenario) must(name string, err error) {
 }
 
 func (e *Event) note(delivery Delivery) Delivery {
+	if sent := delivery.Request; sent != nil && bytes.Equal(sent.Body, e.Body) {
+		sent.Body = e.Body // a run keeps thousands of deliveries
+	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.deliveries, e.owedSince = append(e.deliveries, delivery), time.Now()

@@ -130,7 +130,7 @@ func (a *API) Add(p *provider.Provider, story Story) {
 	a.latest = &story
 	for word := range words {
 		known := a.stories[word]
-		a.stories[word] = append(known[max(0, len(known)-maxStories+1):], &story)
+		a.stories[strings.Clone(word)] = append(known[max(0, len(known)-maxStories+1):], &story)
 	}
 }
 
