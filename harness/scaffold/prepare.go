@@ -59,7 +59,7 @@ func insertOwner(tables []outcome.Table, mysql bool, run func(query string) erro
 		case column == link:
 			choices[column] = []string{customer}
 		case name == "id":
-			choices[column] = []string{user, ""}
+			choices[column] = []string{user, "", "gen_random_uuid()", "uuid()"}
 		case name == "email":
 			choices[column] = []string{email}
 		}
@@ -106,7 +106,7 @@ func valuesFor(column string) []string {
 	case strings.HasSuffix(name, "active"):
 		return []string{"true", "1"}
 	default:
-		return []string{"'0'", now, "'{}'"}
+		return []string{"'0'", now, "'{}'", "gen_random_uuid()"}
 	}
 }
 

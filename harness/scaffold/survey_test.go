@@ -95,3 +95,16 @@ func TestTheInsertOfAUserGrowsByWhatTheTableDemands(t *testing.T) {
 	g.Expect(works).To(BeTrue())
 	g.Expect(query).To(Equal(`insert into "User" (email, "stripeCustomerId", "updatedAt") values (` + email + ", " + customer + ", current_timestamp)"))
 }
+
+func TestAKeyThatTheAppMakesIsMadeUp(t *testing.T) {
+	query, _ := insertOwner([]outcome.Table{{Name: "teams", Columns: []string{"id", "paddle_id"}}}, false, func(query string) error {
+		switch {
+		case strings.Contains(query, user):
+			return errors.New("invalid input syntax for type uuid")
+		case !strings.Contains(query, "(id"):
+			return errors.New(`null value in column "id" of relation "teams" violates not-null constraint`)
+		}
+		return nil
+	})
+	NewWithT(t).Expect(query).To(Equal("insert into teams (id, paddle_id) values (gen_random_uuid(), " + customer + ")"))
+}

@@ -13,9 +13,9 @@ import (
 type quirk []string
 
 var (
-	decodedText      = quirk{"github", "hubspot-v1", "mollie", "openai", "shopify", "slack", "standard-webhooks", "stripe", "svix"}
+	decodedText      = quirk{"github", "hubspot-v1", "mollie", "openai", "paddle", "shopify", "slack", "standard-webhooks", "stripe", "svix"}
 	futureTimes      = quirk{"discord", "hubspot", "mailgun", "paddle", "sendgrid", "slack", "stripe", "workos", "zoom"}
-	timeOfNaN        = quirk{"stripe"}
+	timeOfNaN        = quirk{"paddle", "stripe"}
 	textAfterPadding = quirk{"aws-sns", "line", "openai", "sendgrid"}
 )
 
