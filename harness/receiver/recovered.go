@@ -18,14 +18,11 @@ type Recovery struct {
 // AwaitRecovery does the provider's part for events that a restart or an outage may have cut off, and waits for
 // their effects. Resending and waiting share recover_within and the extra time, counted from now.
 func (s *Scenario) AwaitRecovery(what string, extra time.Duration, events ...*Event) []Account {
-	within, declared := s.Policy.RecoverWithin, s.Policy.Declared.RecoverWithin != 0
+	within, declared := s.recoveryPatience(), s.Policy.Declared.RecoverWithin != 0
 	// A target that loses events anyway gets a short first look.
 	hasty := s.counts.losing.Load() && !s.Confirming
-	switch {
-	case hasty:
+	if hasty {
 		within = min(within, s.Policy.EffectWithin)
-	case !declared && s.lostAtRestart.Load():
-		within = twoLocks // the margin has bought nothing once, and the verdict no longer rests on it
 	}
 	end := time.Now().Add(within + extra)
 	s.Parallel(len(events), func(i int) {
@@ -50,10 +47,21 @@ func (s *Scenario) AwaitRecovery(what string, extra time.Duration, events ...*Ev
 		accounts[i].Effect.Waited = max(accounts[i].Effect.Waited, time.Since(end)+within+extra)
 	}
 	if slices.ContainsFunc(accounts, Account.lost) && !hasty {
-		s.lostAtRestart.Store(true)
+		s.firstVainWait.CompareAndSwap(nil, new(time.Now()))
 		s.counts.lostAlone.CompareAndSwap(false, s.Confirming)
 	}
 	return accounts
+}
+
+// recoveryPatience is recover_within. Once the default has passed in vain, the verdict no longer rests on it, so all
+// further waits share as much again.
+func (r *Run) recoveryPatience() time.Duration {
+	const least = 15 * time.Second
+	first := r.firstVainWait.Load()
+	if first == nil || r.Policy.Declared.RecoverWithin != 0 {
+		return r.Policy.RecoverWithin
+	}
+	return max(min(r.Policy.RecoverWithin-least-time.Since(*first), twoLocks+5*time.Second), least)
 }
 
 // LosesAtRestarts reports whether an event was lost at a restart with no other scenario beside it.

@@ -47,8 +47,8 @@ type Run struct {
 	traffic  *traffic
 	backlog  backlog
 	counts   counts
-	// lostAtRestart is set once an event has been awaited in vain after a restart.
-	lostAtRestart atomic.Bool
+	// firstVainWait is when an event had first been awaited in vain after a restart.
+	firstVainWait atomic.Pointer[time.Time]
 	// fastest is the shortest time in which a fresh, valid event was acknowledged, in nanoseconds.
 	fastest atomic.Int64
 	// reconfigured is set while the target runs with other values than the run's.

@@ -20,6 +20,8 @@ type campaign struct {
 	*Scenario
 	study *Study
 	all   []*faulted
+	// patience is how long the target has to make a fault good.
+	patience time.Duration
 
 	// calm is locked during a kill or an outage, and held for reading by whatever resends or looks.
 	calm sync.RWMutex
@@ -59,7 +61,7 @@ type faulted struct {
 
 // Disturb plays the trials, and returns how each ended.
 func (s *Scenario) Disturb(study *Study, trials []step.Trial) []Disturbed {
-	c := &campaign{Scenario: s, study: study, all: make([]*faulted, len(trials))}
+	c := &campaign{Scenario: s, study: study, all: make([]*faulted, len(trials)), patience: s.recoveryPatience()}
 	s.traffic.provoked.Store(true)
 	s.Defer(func() {
 		c.over.Store(true)

@@ -28,7 +28,7 @@ func (c *campaign) follow(a *faulted) {
 			}
 		}()
 		<-a.answered
-		patience := c.Policy.RecoverWithin
+		patience := c.patience
 		deadline := func() time.Time {
 			c.mu.Lock()
 			defer c.mu.Unlock()
@@ -101,16 +101,16 @@ func (c *campaign) patienceFor(a *faulted, differences []outcome.Finding, owed b
 	late := slices.DeleteFunc(slices.Clone(differences), func(f outcome.Finding) bool { return f.Excess })
 	stored := slices.ContainsFunc(a.trace.Records(), step.Record.Durable)
 	// What can only warn is not worth the longest wait.
-	brief := min(c.Policy.RecoverWithin, max(3*time.Second, c.Policy.RetryTime(1), c.Policy.Declared.RecoverWithin.Std()))
+	brief := min(c.patience, max(3*time.Second, c.Policy.RetryTime(1), c.Policy.Declared.RecoverWithin.Std()))
 	switch {
 	case owed:
-		return c.Policy.RecoverWithin
+		return c.patience
 	case len(late) == 0:
 		return 0
 	case !stored && !a.event.Acked() && c.SeesStores():
 		return brief
 	case slices.ContainsFunc(late, func(f outcome.Finding) bool { return f.Certain && !seen.Unavoidable(f) }):
-		return max(c.Policy.RecoverWithin, min(c.Policy.RetryTime(1), c.MaxWait))
+		return max(c.patience, min(c.Policy.RetryTime(1), c.MaxWait))
 	default:
 		return brief
 	}
@@ -140,7 +140,7 @@ func (c *campaign) conclude() []Disturbed {
 		c.countFromNow()
 	}
 	for !c.awaitPlays(c.followed, session.Within(time.Second)) {
-		c.Tell(fmt.Sprintf("the target has %v to make a fault good", c.Policy.RecoverWithin))
+		c.Tell(fmt.Sprintf("the target has %v to make a fault good", c.patience))
 		if c.Exited() {
 			c.reviveIfStopped()
 		}
@@ -185,7 +185,7 @@ func (c *campaign) awaitReruns() {
 		if !a.Breaks() || a.Fault == "" || !a.Clean.Deferred(a.Index) {
 			continue
 		}
-		wait := min(max(slowest[a.Way]*5/4, min(c.Policy.Declared.RecoverWithin.Std(), longestHold)), c.Policy.RecoverWithin)
+		wait := min(max(slowest[a.Way]*5/4, min(c.Policy.Declared.RecoverWithin.Std(), longestHold)), c.patience)
 		session.Poll(c.Scene, session.At(a.since.Add(wait)), 20*time.Millisecond, func() bool { return a.trace.Active().After(a.firedAt.Add(silence / 4)) })
 	}
 }

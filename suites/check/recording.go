@@ -59,7 +59,7 @@ func (r *Recording[T]) scenario(name string, progress *tally) scene.Scenario {
 			s.Tell = progress.hear
 			r.first.seen = r.act(s)
 		},
-		Done:  func(result scene.Result) { r.first.result = &result; progress.end(name) },
+		Done: func(result scene.Result) { r.first.result = &result; progress.end(name) },
 	}
 }
 

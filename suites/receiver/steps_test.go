@@ -67,8 +67,6 @@ func TestDisturbedPlaysAreJudgedByTheirGap(t *testing.T) {
 	}
 }
 
-
-
 func TestAJobThatOutlastsALongLockFailsOnlyIfItIsGone(t *testing.T) {
 	for _, c := range []struct {
 		advances, queued bool
