@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"crypto/ecdsa"
 	"crypto/elliptic"
+	"crypto/hmac"
 	"crypto/rand"
+	"crypto/sha256"
 	"crypto/x509"
 	"encoding/pem"
 	"slices"
@@ -209,4 +211,19 @@ func TestHeadersKeepOrderAndCase(t *testing.T) {
 	h.Set("X-A", "5")
 	h.Del("c")
 	g.Expect(h).To(Equal(signature.Headers{{Name: "x-a", Value: "5"}, {Name: "B", Value: "2"}}))
+}
+
+func TestAnExpiredSignatureIsRefusedInASchemeWithNoTimestamp(t *testing.T) {
+	g, scheme, key := NewWithT(t), *provider.MustLoad("rfc9421").Signature, []byte("a key of thirty-two bytes, or so")
+	scheme.Timestamp.Unit, scheme.Tolerance, scheme.Alternatives = "", 0, nil
+	verifier, err := signature.NewVerifier(&scheme, signature.Base64.Encode(key))
+	g.Expect(err).NotTo(HaveOccurred())
+	const input = `("@method");expires=1000`
+	mac := hmac.New(sha256.New, key)
+	mac.Write([]byte("\"@method\": POST\n\"@signature-params\": " + input))
+	request := &signature.Request{Method: "POST", URL: "http://127.0.0.1/", Headers: signature.Headers{
+		{Name: "Signature-Input", Value: "sig1=" + input}, {Name: "Signature", Value: "sig1=:" + signature.Base64.Encode(mac.Sum(nil)) + ":"},
+	}}
+	g.Expect(verifier.Verify(request, time.Unix(999, 0))).To(Succeed())
+	g.Expect(verifier.Verify(request, time.Unix(1001, 0))).To(MatchError(signature.ErrStale))
 }

@@ -57,14 +57,15 @@ func (v *Verifier) WithTolerance(tolerance time.Duration) *Verifier {
 func (v *Verifier) Verify(r *Request, now time.Time) error {
 	signed, err := v.authenticate(r)
 	switch {
-	case err != nil || !signed.timed:
+	case err != nil:
 		return err
+	case !signed.expires.IsZero() && now.After(signed.expires):
+		return fmt.Errorf("%w: it expired %v ago", ErrStale, now.Sub(signed.expires).Round(time.Second))
+	case !signed.timed:
 	case now.Sub(signed.at) > v.tolerance:
 		return fmt.Errorf("%w: %v old, and the tolerance is %v", ErrStale, now.Sub(signed.at).Round(time.Second), v.tolerance)
 	case signed.at.Sub(now) > v.tolerance:
 		return fmt.Errorf("%w: %v ahead, and the tolerance is %v", ErrFuture, signed.at.Sub(now).Round(time.Second), v.tolerance)
-	case !signed.expires.IsZero() && now.After(signed.expires):
-		return fmt.Errorf("%w: it expired %v ago", ErrStale, now.Sub(signed.expires).Round(time.Second))
 	}
 	return nil
 }
