@@ -8,6 +8,7 @@ import (
 
 	"github.com/hookgauge/hookgauge/harness/flow"
 	"github.com/hookgauge/hookgauge/harness/outcome"
+	"github.com/hookgauge/hookgauge/harness/scene"
 	"github.com/hookgauge/hookgauge/harness/session"
 	"github.com/hookgauge/hookgauge/reference/provider"
 	"github.com/hookgauge/hookgauge/reports"
@@ -138,11 +139,14 @@ func (p *Play) pass(fully bool) {
 	}
 	beat := 20*time.Millisecond + min(p.Baseline.Lag/2, 200*time.Millisecond)
 	p.Sleep(time.Until(time.Now().Truncate(beat).Add(beat)))
-	if fully {
-		p.Settle()
-	} else {
-		p.keepOrder()
-	}
+	// The canaries would crowd the play's own events out of its timeline.
+	p.Follow(scene.Solo(p.Ctx, func(own *scene.Scene) {
+		if aside := (&Scenario{own, p.Run}); fully {
+			aside.Settle()
+		} else {
+			aside.keepOrder()
+		}
+	}).Stop)
 }
 
 // rest waits until the play has no work stored, and has stopped changing.

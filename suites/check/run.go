@@ -109,6 +109,9 @@ func (r *run) resultOf(check *registered) reports.Result {
 	}
 	if result.Outcome != reports.Warn && played != nil && !played.Interrupted {
 		during := *played
+		if finding.Gap != nil {
+			during.Timeline, during.Alone = result.Timeline, false // one play among the scenario's many
+		}
 		if check.Cumulative {
 			during = scene.Result{Began: r.report.Started, Elapsed: time.Since(r.report.Started), Alone: true}
 		}
