@@ -45,6 +45,7 @@ var (
 	// namesEvents may also be a business of its own, such as a shop's deliveries.
 	namesEvents = words(`event|stripeevent|delivery|deliverie|attempt|receipt|request|message|incoming|received|journal|history|activity|activitie`)
 	namesAQueue = words(`job|queue|task|taskresult|outbox|pgboss|oban|graphile_worker|procrastinate|celery|dlq|dead_?letter|parked|deferred`)
+	namesAParty = words(`customer|user|account|contact|member|buyer|client|team|organi[sz]ation|profile|session|checkout`)
 	namesDead   = words(`dlq|dead|dead_?letter|failed_job|failed_execution|failed_event|poison`)
 )
 

@@ -212,3 +212,16 @@ func TestALostEventIsNotTakenForBookkeeping(t *testing.T) {
 	NewWithT(t).Expect(findings[0].Table).To(Equal("orders"))
 	NewWithT(t).Expect(fmt.Sprint(findings)).NotTo(ContainSubstring("ignore"))
 }
+
+func TestARowThatCannotTellPaidFromUnpaidIsAGrant(t *testing.T) {
+	for rows, grants := range map[[2]string]bool{
+		{"enrollments/1 of=CUS code=KEY", "enrollments/1 of=CUS code=KEY"}:     true,
+		{"orders/1 of=CUS settled=1", "orders/1 of=CUS settled=0"}:             false,
+		{"orders/1 of=CUS; mail/1 Your download", "orders/1 of=CUS"}:           false,
+		{"orders/1 of=CUS status=received", "orders/1 of=CUS status=received"}: false,
+		{"customers/1 of=CUS", "customers/1 of=CUS"}:                           false,
+	} {
+		gave := outcome.TakenForPaid(outcome.Books{}, outcome.Move{After: snapshot(1, rows[0])}, outcome.Move{After: snapshot(2, rows[1])})
+		NewWithT(t).Expect(gave != "").To(Equal(grants), rows[1])
+	}
+}

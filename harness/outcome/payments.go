@@ -96,3 +96,21 @@ func GrantedUnpaid(books Books, paid, unpaid Move) string {
 	}
 	return ""
 }
+
+// TakenForPaid names a row that an unpaid event added, if it did just what the paid one does. Where no other event
+// of the payment has an effect, nothing can then tell that row from a purchase.
+func TakenForPaid(books Books, paid, unpaid Move) string {
+	plays := []Snapshot{paid.Before, paid.After}
+	c := Learn(books, []Step{{Payment: true}}, plays, plays)
+	for _, f := range c.Repeated(1, unpaid.After) {
+		if f.Column == "" || !namesASerial(f.Column) {
+			return ""
+		}
+	}
+	for _, ch := range c.changes(unpaid.Before, unpaid.After) {
+		if ch.before == nil && ch.after.Kind == Stored && c.standings[ch.after.place()] == business && !namesAParty(ch.after.Table) && !ch.after.status(isWord) {
+			return ch.asGrant()
+		}
+	}
+	return ""
+}

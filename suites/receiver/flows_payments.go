@@ -1,6 +1,8 @@
 package receiver
 
 import (
+	"slices"
+
 	"github.com/hookgauge/hookgauge/harness/outcome"
 	"github.com/hookgauge/hookgauge/harness/receiver"
 	"github.com/hookgauge/hookgauge/reports"
@@ -33,7 +35,11 @@ func (c *checks) playUnpaid(s *receiver.Scenario) []Grant {
 			var moves [2]outcome.Move
 			s.Parallel(len(moves), func(i int) { moves[i] = s.PlayCheckout(r, step, i == 0) })
 			grant := Grant{Type: r.Flow.Steps[step].Type}
-			if gave := outcome.GrantedUnpaid(s.Books(), moves[0], moves[1]); gave != "" {
+			gave := outcome.GrantedUnpaid(s.Books(), moves[0], moves[1])
+			if gave == "" && slices.Equal(r.Effectful(), []int{step}) {
+				gave = outcome.TakenForPaid(s.Books(), moves[0], moves[1])
+			}
+			if gave != "" {
 				grant.Wrong = "an unpaid " + grant.Type + " " + gave + ", as a paid one does"
 			}
 			grants = append(grants, grant)
