@@ -48,7 +48,14 @@ func crashes(c *checks) {
 			event := s.NewEvent()
 			var pending *receiver.Pending
 			var began bool
-			s.KillAndRestart(scene.Phases{Occupy: func() { _, pending, began = beginHeldWork(s, event) }, WhileDown: event.Heal})
+			s.KillAndRestart(scene.Phases{
+				Occupy: func() {
+					// A kill that cut off the answer too would bring a resend, which hides a lost job.
+					_, pending, began = beginHeldWork(s, event)
+					pending.Within(holdTime(s))
+				},
+				WhileDown: event.Heal,
+			})
 			if pending.Wait(); !began {
 				s.GiveUp("the target had not begun the event's work before the kill")
 			}

@@ -49,9 +49,18 @@ func retries(c *checks) {
 			held, first := s.Hold(event), s.Begin(event)
 			s.AwaitWork(event)
 			// The copy may wait for the first attempt's lock, but on a busy target it must have time to get that far.
-			reaching := max(time.Since(began), s.Baseline.Answer.Elapsed)
+			reaching := 300*time.Millisecond + min(3*max(time.Since(began), s.Baseline.Answer.Elapsed), s.Policy.AckWithin/2)
 			second := s.Begin(event)
-			second.Within(300*time.Millisecond + min(3*reaching, s.Policy.AckWithin/2))
+			if second.Within(reaching) && second.Wait().Status >= http.StatusInternalServerError {
+				// That may have been a gateway's answer to everything, so the copy goes again once another event gets through.
+				other := s.NewEvent()
+				session.Poll(s.Scene, session.Within(3*time.Second), 100*time.Millisecond, func() bool {
+					probe := s.Begin(other)
+					return !probe.Within(reaching) || probe.Wait().Accepted()
+				})
+				second = s.Begin(event)
+				second.Within(reaching)
+			}
 			held.Fail()
 			first.Wait()
 			second.Wait()
