@@ -79,10 +79,14 @@ func (b Books) classify(after []Snapshot) (_ map[place]standing, worked bool) {
 
 func (b Books) standingOf(at place, after []Snapshot) (_ standing, certain bool) {
 	var rows []*record
-	everyStep := true
+	everyStep, growths := true, 0
 	for i, s := range after {
 		rows = append(rows, s.in(at)...)
-		everyStep = everyStep && (i == 0 || len(s.in(at)) > len(after[i-1].in(at)))
+		if i > 0 && len(s.in(at)) > len(after[i-1].in(at)) {
+			growths++
+		} else if i > 0 {
+			everyStep = false
+		}
 	}
 	some := func(fits func(*record) bool) bool { return slices.ContainsFunc(rows, fits) }
 	amounts := some((*record).hasAmount)
@@ -107,6 +111,8 @@ func (b Books) standingOf(at place, after []Snapshot) (_ standing, certain bool)
 		return bookkeeping, false
 	case everyStep && some(func(r *record) bool { return r.hasPayload || r.hasEventID && (r.hasType || !r.saysAnything()) }):
 		return bookkeeping, false
+	case growths > 1 && !some(func(r *record) bool { return !r.hasEventID || !r.hasType || r.saysAnything() }):
+		return bookkeeping, false // a log of only the types that the app handles
 	case everyStep && some(func(r *record) bool { return r.hasType }), namesAQueue(at.table) && !some((*record).saysAnything):
 		return doubtful, false
 	default:

@@ -47,7 +47,7 @@ func Learn(books Books, steps []Step, first, second []Snapshot) *Clean {
 			pairs, _, _ := c.match(first[i].in(at), second[i].in(at))
 			for _, pair := range pairs {
 				for _, name := range differing(pair.want, pair.got, c) {
-					c.volatile[column{at, name}] = madeUp(name, pair.want.cells[name], pair.got.cells[name])
+					c.volatile[column{at, name}] = madeUp(name, pair.want.cells[name], pair.got.cells[name]) || c.notesASharedBalance(pair, name, i)
 				}
 			}
 		}

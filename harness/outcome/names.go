@@ -54,7 +54,9 @@ var (
 	namesAnAmount = words(`amount|balance|credit|cent|total|price|quantity|qty|point|token|coin|seat|stock|inventory|delta|refunded|` +
 		`revenue|fee|sum|quota|minute|unit|paid|granted|spent|debit|gem|on_hand`)
 	namesAGrant = words(`balance|credit|point|token|coin|seat|quota|granted|gem`)
-	namesACount = words(`count|num|number_of|times|purchase|order|payment|sale|star|build|vote`)
+	// namesAStanding is where a total stood at some moment.
+	namesAStanding = words(`after|before|running|remaining|left|opening|closing|resulting|new|balance`)
+	namesACount    = words(`count|num|number_of|times|purchase|order|payment|sale|star|build|vote`)
 	// namesUpkeep is about the handling of events, and not about what they say.
 	namesUpkeep = words(`version|revision|rev|etag|attempt|retry|retrie|trie|seq|sequence|duplicate|dup|deliverie|delivery_count|` +
 		`(event|webhook|hook|update|sync|seen|touch|write)s?_(count|seen|received|processed|total)|updated|modified|touched|synced|seen|` +

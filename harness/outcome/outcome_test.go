@@ -225,3 +225,35 @@ func TestARowThatCannotTellPaidFromUnpaidIsAGrant(t *testing.T) {
 		NewWithT(t).Expect(gave != "").To(Equal(grants), rows[1])
 	}
 }
+
+func TestWhereASharedTotalStoodIsNoDifference(t *testing.T) {
+	for rows, want := range map[[2]string]string{
+		{"moves/1 of=CUS delta=-2 on_hand_after=6", "moves/1 of=CUS delta=-2 on_hand_after=1"}: "passes",
+		{"moves/1 of=CUS delta=-2 stock=998", "moves/1 of=CUS delta=-2 stock=994"}:             "passes",
+		{"bills/1 of=CUS price=100 total=300", "bills/1 of=CUS price=100 total=200"}:           "fails",
+	} {
+		NewWithT(t).Expect(verdict(outcome.Learn(outcome.Books{}, steps[:1], play(1, rows[0]), play(2, rows[1])).Unsteady)).To(Equal(want), rows[0])
+	}
+}
+
+func TestRowsThatCancelOutMayBeSkippedOnlyTogether(t *testing.T) {
+	g, two := NewWithT(t), []outcome.Step{{Type: "created"}, {Type: "cancelled"}}
+	late := func(first, both, got string) string {
+		return verdict(outcome.Learn(outcome.Books{}, two, play(1, first, both), play(2, first, both)).Reordered([]bool{true, false}, snapshot(3, got)))
+	}
+	g.Expect(late("moves/1 of=CUS delta=2", "moves/1 of=CUS delta=2; moves/2 of=CUS delta=-2", "")).To(Equal("passes"))
+	const sale = "entries/1 of=CUS amount=9; entries/2 of=CUS amount=-9"
+	g.Expect(late(sale, sale+"; entries/3 of=CUS amount=4; entries/4 of=CUS amount=-4", sale)).To(Equal("fails"), "a lost double entry")
+}
+
+func TestALogInAnotherLanguageIsBookkeeping(t *testing.T) {
+	const account = "konten/1 of=CUS credits=1"
+	for first, again := range map[string]string{
+		"protokoll/1 e=EVT t=invoice.paid ergebnis=gebucht": "e=EVT t=invoice.paid ergebnis=doppelt",
+		"protokoll/1 e=EVT t=invoice.paid":                  "e=EVT t=invoice.paid",
+	} {
+		both := account + "; " + first + "; " + strings.Replace(first, "/1", "/2", 1)
+		clean := learn(outcome.Books{}, "", account+"; "+first, both)
+		NewWithT(t).Expect(clean.Repeated(3, snapshot(3, both+"; protokoll/3 "+again))).To(BeEmpty(), first)
+	}
+}

@@ -25,10 +25,10 @@ func (c *Clean) Reordered(outdated []bool, got Snapshot) (findings []Finding) {
 			findings = append(findings, c.sentTooOften(at, wanted, found)...)
 			continue
 		}
-		if len(extra) == 0 && len(missing) > 0 && sameSums(wanted, found) {
-			continue // a running total that came early takes the place of the ones before it
+		if len(extra) == 0 && slices.ContainsFunc(missing, func(r *record) bool { return !owed(r) }) && c.sameSums(wanted, found, steps) {
+			continue // a running total that came early takes the place of the ones before it, and an undoing needs no doing
 		}
-		if extra = slices.DeleteFunc(extra, func(r *record) bool { return r.has(isRepeatNote) || c.isTombstone(r, steps) }); len(extra) > 0 {
+		if extra = slices.DeleteFunc(extra, func(r *record) bool { return c.notesARepeat(r) || c.isTombstone(r, steps) }); len(extra) > 0 {
 			findings = append(findings, c.rowFinding(at, len(wanted), len(found), extra[0]))
 		}
 		if lost := slices.IndexFunc(missing, owed); lost >= 0 {
@@ -48,18 +48,18 @@ func (c *Clean) Reordered(outdated []bool, got Snapshot) (findings []Finding) {
 }
 
 // sameSums reports whether the rows have amounts, and each of those adds up alike.
-func sameSums(wanted, found []*record) bool {
+func (c *Clean) sameSums(wanted, found []*record, steps int) bool {
 	sums := map[string]float64{}
 	for sign, rows := range map[float64][]*record{1: wanted, -1: found} {
 		for _, row := range rows {
 			for name, value := range row.cells {
-				if isAmount(name, value) {
+				if isAmount(name, value) && c.counts(row.place(), name) && !namesAStanding(name) && !c.dependsOnOrder(wanted, nil, name, steps) {
 					sums[name] += sign * value.number
 				}
 			}
 		}
 	}
-	return len(sums) > 0 && len(found) > 0 && !slices.ContainsFunc(slices.Collect(maps.Values(sums)), func(sum float64) bool { return math.Abs(sum) > 1e-6 })
+	return len(sums) > 0 && !slices.ContainsFunc(slices.Collect(maps.Values(sums)), func(sum float64) bool { return math.Abs(sum) > 1e-6 })
 }
 
 // isGrant tells what a payment added for good from a row that later events change, and from a line in a history.

@@ -14,8 +14,7 @@ func (c *Clean) Repeated(steps int, got Snapshot) (findings []Finding) {
 		pairs, missing, extra := c.match(wanted, found)
 		if odd := slices.Concat(missing, extra); len(odd) > 0 {
 			f := c.rowFinding(at, len(wanted), len(found), odd[0])
-			// A row that calls itself a duplicate is a note of the delivery.
-			if len(extra) == 0 || slices.ContainsFunc(extra, func(r *record) bool { return !r.has(isRepeatNote) }) {
+			if len(extra) == 0 || slices.ContainsFunc(extra, func(r *record) bool { return !c.notesARepeat(r) }) {
 				findings = append(findings, f)
 			}
 			continue
@@ -29,6 +28,16 @@ func (c *Clean) Repeated(steps int, got Snapshot) (findings []Finding) {
 		}
 	}
 	return ranked(findings)
+}
+
+// notesARepeat reports whether the row calls itself a duplicate. In whatever language, a row about an event does so
+// if it has a short phrase that no clean row has, where the clean plays agree.
+func (c *Clean) notesARepeat(row *record) bool {
+	clean := c.after[len(c.after)-1].in(row.place())
+	return row.has(isRepeatNote) || row.hasEventID && !row.hasAmount() && len(clean) > 0 && row.has(func(name string, value cell) bool {
+		return value.form == text && isWord(value.shown) && c.counts(row.place(), name) &&
+			!slices.ContainsFunc(clean, func(other *record) bool { return other.cells[name].same(value) })
+	})
 }
 
 func isRepeatNote(_ string, c cell) bool { return saysRepeat(c.shown) }

@@ -55,3 +55,19 @@ func (c *Clean) copiesABalance(rows []*record, name string, steps int) bool {
 		})
 	})
 }
+
+// notesASharedBalance reports whether a row that two clean plays added says where a total of all plays stood, as a
+// movement of stock does. The two values then differ by other plays' movements.
+func (c *Clean) notesASharedBalance(p pair, name string, steps int) bool {
+	want, got := p.want.cells[name], p.got.cells[name]
+	born := c.madeBy(p.want, "", steps)
+	if want.form != number || got.form != number || born < 0 || born != c.madeBy(p.want, name, steps) {
+		return false
+	}
+	apart := math.Abs(want.number - got.number)
+	return p.want.has(func(sibling string, moved cell) bool {
+		by := math.Abs(moved.number)
+		return sibling != name && moved.form == number && by != 0 && moved.same(p.got.cells[sibling]) && isAmount(sibling, moved) &&
+			(namesAStanding(name) || math.Mod(apart, by) == 0 && min(math.Abs(want.number), math.Abs(got.number)) > 4*apart)
+	})
+}

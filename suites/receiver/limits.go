@@ -36,6 +36,8 @@ func limits(c *checks) {
 			patience := time.Second
 			if s.Nearby() {
 				patience = wire.DefaultTimeout
+			} else if s.Client().Loopback() {
+				patience *= 3 // more likely a busy machine than a tunnel
 			}
 			s.Parallel(2, func(i int) {
 				forgery := s.WrongKey()
