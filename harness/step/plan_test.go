@@ -123,3 +123,13 @@ func TestAnotherJobsStepThatFellIntoTheTurnIsDropped(t *testing.T) {
 	}
 	NewWithT(t).Expect(step.Agreed(finishing(5, 5, 2), finishing(5, 5, 3))).To(Equal(finishing(5)))
 }
+
+func TestAFaultMeetsACommitThatOtherEventsShare(t *testing.T) {
+	g, recorder := NewWithT(t), step.NewRecorder("tag")
+	fails := func(writes ...string) bool {
+		return recorder.Before(t.Context(), step.CommitOf("db", writes), []byte("evt_123")).Fails()
+	}
+	recorder.Follow("evt_123").Arm(step.Fail, []step.Record{{Step: step.CommitOf("db", []string{"seen", "jobs"})}}, 0)
+	g.Expect(fails("seen")).To(BeFalse())
+	g.Expect(fails("done", "seen", "jobs")).To(BeTrue())
+}

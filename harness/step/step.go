@@ -10,7 +10,11 @@
 //	if ticket.After(ctx, result, answer...) { /* the answer is lost: hang up, or throw */ }
 package step
 
-import "time"
+import (
+	"slices"
+	"strings"
+	"time"
+)
 
 // Kind is what a step does.
 type Kind string
@@ -45,6 +49,22 @@ type Step struct {
 
 // Same reports whether two steps are the same place in the target's code, as far as one can tell.
 func (s Step) Same(other Step) bool { return s.shape() == other.shape() }
+
+const commitOf, between = "COMMIT of ", ", "
+
+// CommitOf is the commit of the writes that have these names.
+func CommitOf(source string, writes []string) Step {
+	return Step{Kind: Commit, Source: source, Name: "COMMIT", Relational: true, Statement: commitOf + strings.Join(writes, between)}
+}
+
+// includes is Same, but also holds for a commit that has further writes, as when an app commits for several events at once.
+func (s Step) includes(other Step) bool {
+	if s.Kind != Commit || other.Kind != Commit || s.Source != other.Source {
+		return s.Same(other)
+	}
+	writes := func(commit Step) []string { return strings.Split(strings.TrimPrefix(commit.Statement, commitOf), between) }
+	return !slices.ContainsFunc(writes(other), func(write string) bool { return !slices.Contains(writes(s), write) })
+}
 
 type shape struct{ source, name, statement string }
 

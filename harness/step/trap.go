@@ -43,7 +43,7 @@ func (t *Trace) Arm(fault Fault, clean []Record, index int) *Trap {
 }
 
 func (t *Trap) resembles(record *Record) bool {
-	return record.Same(t.aim.Step) && (record.Tie == t.aim.Tie || record.Tie == ByID)
+	return record.Same(t.aim.Step) && record.Tie == t.aim.Tie || record.Tie == ByID && record.includes(t.aim.Step)
 }
 
 // catches is called under the recorder's lock, before the record joins the trace.

@@ -2,7 +2,6 @@ package tap
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/hookgauge/hookgauge/harness/step"
 )
@@ -40,8 +39,7 @@ func (t *Transactions) Run(s step.Statement, values ...[]byte) (unit *step.Unit,
 			t.Open = false
 		}
 	case s.Commits && len(t.written) > 0:
-		commit := step.Step{Kind: step.Commit, Source: t.Link.Source, Name: "COMMIT", Relational: true, Statement: "COMMIT of " + strings.Join(t.written, ", ")}
-		ticket = t.Link.Before(unit, commit)
+		ticket = t.Link.Before(unit, step.CommitOf(t.Link.Source, t.written))
 	default:
 		unit.Saw(values...)
 	}
