@@ -62,7 +62,9 @@ func (s Step) includes(other Step) bool {
 	if s.Kind != Commit || other.Kind != Commit || s.Source != other.Source {
 		return s.Same(other)
 	}
-	writes := func(commit Step) []string { return strings.Split(strings.TrimPrefix(commit.Statement, commitOf), between) }
+	writes := func(commit Step) []string {
+		return strings.Split(strings.TrimPrefix(commit.Statement, commitOf), between)
+	}
 	return !slices.ContainsFunc(writes(other), func(write string) bool { return !slices.Contains(writes(s), write) })
 }
 
