@@ -91,6 +91,8 @@ func (b Books) standingOf(at place, after []Snapshot) (_ standing, certain bool)
 	some := func(fits func(*record) bool) bool { return slices.ContainsFunc(rows, fits) }
 	amounts := some((*record).hasAmount)
 	ofEvents := some(func(r *record) bool { return r.hasEventID || r.hasType })
+	// A log may have only the types that the app handles.
+	listsEvents := growths > 1 && !some(func(r *record) bool { return !r.hasEventID || !r.hasType })
 	probed := len(b.Probe.in(at)) > 0 && len(after[0].in(at)) == 0
 	switch {
 	case b.ignoresTable(at.table), slices.Contains(b.Fleeting, at.table):
@@ -111,9 +113,9 @@ func (b Books) standingOf(at place, after []Snapshot) (_ standing, certain bool)
 		return bookkeeping, false
 	case everyStep && some(func(r *record) bool { return r.hasPayload || r.hasEventID && (r.hasType || !r.saysAnything()) }):
 		return bookkeeping, false
-	case growths > 1 && !some(func(r *record) bool { return !r.hasEventID || !r.hasType || r.saysAnything() }):
-		return bookkeeping, false // a log of only the types that the app handles
-	case everyStep && some(func(r *record) bool { return r.hasType }), namesAQueue(at.table) && !some((*record).saysAnything):
+	case listsEvents && !some((*record).saysAnything):
+		return bookkeeping, false
+	case listsEvents, everyStep && some(func(r *record) bool { return r.hasType }), namesAQueue(at.table) && !some((*record).saysAnything):
 		return doubtful, false
 	default:
 		return business, true
@@ -123,7 +125,7 @@ func (b Books) standingOf(at place, after []Snapshot) (_ standing, certain bool)
 // saysAnything reports whether the row holds more than keys, times, events and how their handling went.
 func (r *record) saysAnything() bool {
 	return r.has(func(column string, c cell) bool {
-		return (c.form == text || c.form == number) && !namesUpkeep(column) && !namesAStatus(column)
+		return (c.form == text || c.form == number) && !namesUpkeep(column) && !namesAStatus(column) && !namesAnEnd(column)
 	})
 }
 

@@ -44,7 +44,7 @@ var (
 		`idempotenc[ey]|processed|seen|handled|lock|lease|metric|telemetry|cache|migration|version|revision`)
 	// namesEvents may also be a business of its own, such as a shop's deliveries.
 	namesEvents = words(`event|stripeevent|delivery|deliverie|attempt|receipt|request|message|incoming|received|journal|history|activity|activitie`)
-	namesAQueue = words(`job|queue|task|taskresult|outbox|pgboss|oban|graphile_worker|procrastinate|celery|dlq|dead_?letter|parked|deferred`)
+	namesAQueue = words(`job|queue|task|taskresult|outbox|pgboss|oban|graphile_worker|procrastinate|celery|dlq|dead_?letter|parked|deferred|todo|spool|backlog`)
 	namesAParty = words(`customer|user|account|contact|member|buyer|client|team|organi[sz]ation|profile|session|checkout`)
 	namesDead   = words(`dlq|dead|dead_?letter|failed_job|failed_execution|failed_event|poison`)
 )
@@ -72,6 +72,14 @@ var (
 	namesAnEnding = words(`deleted|removed|cancell?ed|revoked|ended|archived|uninstalled|tombstone|gone`)
 	namesAnEnd    = words(`(processed|done|finished|completed|handled|sent)(_at|_on)?`)
 )
+
+// endsInATime tells price.created or paid_until from an amount.
+func endsInATime(column string) bool {
+	name := Snake(column)
+	return isTimeWord(name[strings.LastIndex(name, "_")+1:])
+}
+
+var isTimeWord = oneOf(`at on created updated date time timestamp ts until since from start end expires expire expiry anchor`)
 
 func oneOf(list string) func(text string) bool {
 	return func(text string) bool {

@@ -80,6 +80,7 @@ func TestADuplicateIsJudgedByBusinessAlone(t *testing.T) {
 		"a table of duplicates":   {account, account + "; repeats/1 e=EVT", "passes"},
 		"a version":               {account + " lockVersion=1", account + " lockVersion=2", "passes"},
 		"a time":                  {account + " touched=2030-05-01T12:00:00Z", account + " touched=2030-05-01T21:00:09+09:00", "passes"},
+		"the time of a price":     {account + " price.created=1903867200", account + " price.created=1903867222", "passes"},
 		"values that are made up": {account + " licence=KEY invoice_no=NTH", account + " licence=KEY invoice_no=NTH", "passes"},
 	} {
 		clean := learn(outcome.Books{}, c.clean)

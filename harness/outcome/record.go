@@ -158,7 +158,7 @@ func (rd reader) cell(column, value string, isKey bool) cell {
 	}
 	amount, err := strconv.ParseFloat(value, 64)
 	numeric := err == nil && strings.Trim(value, "0123456789.-+e") == ""
-	switch at, isTime := rd.timeIn(value, amount, numeric && !namesAnAmount(column) || strings.HasSuffix(Snake(column), "_at")); {
+	switch at, isTime := rd.timeIn(value, amount, numeric && !namesAnAmount(column) || endsInATime(column)); {
 	case isTime:
 		return cell{form: instant, offset: at.Sub(rd.Now), shown: value}
 	case isKey && (numeric || looksGenerated(value)):
