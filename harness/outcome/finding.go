@@ -41,7 +41,9 @@ func Certain(findings []Finding) bool {
 	return slices.ContainsFunc(findings, func(f Finding) bool { return f.Certain })
 }
 
-func label(at place, name string) string { return strings.TrimSuffix(at.table+"."+name, ".") }
+func label(at place, name string) string {
+	return strings.TrimSuffix(at.table+"."+freshMark.ReplaceAllString(name, "*"), ".")
+}
 
 func (c *Clean) rowFinding(at place, want, got int, sample *record) Finding {
 	f := Finding{Kind: at.kind, Table: at.table, Certain: c.standings[at] == business, Excess: got > want}

@@ -52,7 +52,7 @@ var (
 // What the name of a column suggests.
 var (
 	namesAnAmount = words(`amount|balance|credit|cent|total|price|quantity|qty|point|token|coin|seat|stock|inventory|delta|refunded|` +
-		`revenue|fee|sum|quota|minute|unit|paid|granted|spent|debit|gem|on_hand`)
+		`revenue|gross|net|ltv|lifetime_value|mrr|earned|earning|spend|cost|charged|fee|sum|quota|minute|unit|paid|granted|spent|debit|gem|on_hand`)
 	namesAGrant = words(`balance|credit|point|token|coin|seat|quota|granted|gem`)
 	// namesAStanding is where a total stood at some moment.
 	namesAStanding = words(`after|before|running|remaining|left|opening|closing|resulting|new|balance`)

@@ -258,3 +258,22 @@ func TestALogInAnotherLanguageIsBookkeeping(t *testing.T) {
 		NewWithT(t).Expect(clean.Repeated(3, snapshot(3, both+"; protokoll/3 "+again))).To(BeEmpty(), first)
 	}
 }
+
+func TestADocumentIsComparedThoughItNotesItsEvents(t *testing.T) {
+	document := func(credits int, bills ...string) string {
+		return fmt.Sprintf(`docs/1 data={"credits":%d,"lastEventId":"EVT","applied":["EVT"],"bills":[%s]}`, credits, strings.Join(bills, ","))
+	}
+	const own, other = `{"id":"CUS","amount":5}`, `{"id":"b-CUS","amount":7}`
+	g, clean := NewWithT(t), learn(outcome.Books{}, document(5, own), document(12, own, other))
+	g.Expect(verdict(clean.Repeated(1, snapshot(3, document(10, own))))).To(Equal("fails"))
+	g.Expect(fmt.Sprint(clean.Repeated(1, snapshot(3, document(5, own, own))))).To(ContainSubstring("docs.data.bills.*+.amount is 5"))
+	g.Expect(clean.Reordered([]bool{true, false}, snapshot(3, document(12, other, own)))).To(BeEmpty())
+}
+
+func TestEachKeyOfAKeyValueTableIsJudgedApart(t *testing.T) {
+	meta := func(refunded string) string {
+		return "meta/1 of=CUS meta_key=_token meta_value=KEY; meta/2 of=CUS meta_key=_refunded meta_value=" + refunded
+	}
+	findings := learn(outcome.Books{}, meta("3.00"), meta("5.00")).Reordered([]bool{true, false}, snapshot(3, meta("3.00")))
+	NewWithT(t).Expect(findings).To(HaveExactElements(And(HaveField("Certain", true), HaveField("Text", HavePrefix("meta.meta_value._refunded is back at 3.00")))))
+}

@@ -117,29 +117,17 @@ func (rd reader) read(row Row) *record {
 		switch {
 		case row.Kind == Mail || row.Kind == Call:
 			r.cells[column] = cell{form: text, text: variable().ReplaceAllString(rd.fresh.Replace(value), "#"), shown: value}
+		case structured && gjson.Valid(value):
+			rd.flatten(r, rd.named(row, column), gjson.Parse(value), len(r.cells)+mostLeaves)
 		case namesEvent && row.Kind == Stored && (structured || len(value) > 200):
 			r.hasPayload, r.cells[column] = true, cell{form: ofEvent, shown: value}
-		case structured && gjson.Valid(value):
-			rd.flatten(r, column, gjson.Parse(value), len(r.cells)+mostLeaves)
 		default:
-			r.cells[column] = rd.cell(column, value, slices.Contains(row.Keys, column))
+			name := rd.named(row, column)
+			r.cells[name] = rd.cell(name, value, slices.Contains(row.Keys, column))
 			r.hasType = r.hasType || rd.isType(value)
 		}
 	}
 	return r
-}
-
-func (rd reader) flatten(r *record, path string, value gjson.Result, limit int) {
-	switch {
-	case value.Type == gjson.Null, len(r.cells) >= limit:
-	case value.Type == gjson.JSON:
-		value.ForEach(func(name, member gjson.Result) bool {
-			rd.flatten(r, strings.TrimPrefix(path+"."+name.String(), "."), member, limit)
-			return true
-		})
-	default:
-		r.cells[path] = rd.cell(path, value.String(), false)
-	}
 }
 
 // isType takes only a type of several words, since "paid" or "push" may as well be a status.

@@ -32,7 +32,9 @@ func linkByNames(tables map[string]*table) {
 			cut := strings.LastIndex(name, "_")
 			named := cut > 0 && slices.Contains([]string{"id", "uuid", "fk", "pk"}, name[cut+1:])
 			if named && !declared {
-				if other := namedFor(name[:cut], singular); other != "" && len(tables[other].key) == 1 && (other != id || !slices.Contains(t.key, column)) {
+				// WordPress puts the table's own name first, as in comment_post_ID.
+				_, afterOwn, _ := strings.Cut(name[:cut], singular[id][strings.LastIndex(singular[id], "_")+1:]+"_")
+				if other := cmp.Or(namedFor(name[:cut], singular), namedFor(afterOwn, singular)); other != "" && len(tables[other].key) == 1 && (other != id || !slices.Contains(t.key, column)) {
 					t.links, declared = append(t.links, link{column: column, table: other}), true
 				}
 			}

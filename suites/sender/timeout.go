@@ -97,20 +97,8 @@ func (s suite) deadline() time.Duration {
 }
 
 func (s suite) outwait(sc *sender.Scenario, reply scripted.Reply) *sender.Event {
-	const stall = 2500 * time.Millisecond
-	hungUp := func(calls []scripted.Call) bool { return !calls[0].HungUp.IsZero() }
-	try := func() *sender.Event {
-		event := sc.Send(reply, scripted.OK())
-		event.Wait(time.Until(event.Attempts()[0].Arrived.Add(s.deadline())), hungUp)
-		return event
-	}
-	event := try()
-	if sc.Confirming && !hungUp(event.Attempts()) {
-		// A sender that hangs up a little late may only have stood still. One whose timeout is too long does it again.
-		if event.Wait(stall, hungUp); hungUp(event.Attempts()) {
-			return try()
-		}
-	}
+	event := sc.Send(reply, scripted.OK())
+	event.Wait(time.Until(event.Attempts()[0].Arrived.Add(s.deadline())), func(calls []scripted.Call) bool { return !calls[0].HungUp.IsZero() })
 	return event
 }
 
