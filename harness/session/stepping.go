@@ -24,7 +24,11 @@ func (s *Session) CalibrateAdvance(sc *scene.Scene, work Work, settle func(), ga
 	if n > enough && s.Skips(schedule.Longest(n-1)) && !schedule.Policy.Jitter {
 		return // the target does not wait at all, which is for the checks to say
 	}
-	for ; n < schedule.Last() && proofs < enough && work.Await(n+1, schedule.Longest(n)); n++ {
+	// A gap that is several times too long is the target's fault, and not the control's.
+	came := func(due time.Duration) bool {
+		return work.Await(n+1, due) || proofs == 0 && s.Skips(due) && !gaveUp() && work.Await(n+1, 3*due)
+	}
+	for ; n < schedule.Last() && proofs < enough && came(schedule.Longest(n)); n++ {
 		attempts, step := work.Attempts(), schedule.Policy.Gap(n)
 		// Jitter can make a gap short by itself, but hardly this short.
 		if gap := backoff.Gaps(attempts)[n-1]; s.Skips(step) && (gap < step/2 && !schedule.Policy.Jitter || gap < step/50) {

@@ -29,7 +29,7 @@ func (r *run) findingOf(check *registered) (finding Finding, played *scene.Resul
 		}
 		doubtful := finding.Lucky || finding.Doubtful && finding.Outcome != reports.Pass
 		switch spoilt := check.spoiltByPause(finding, played, repetition); {
-		case played.Interrupted, !spoilt && (!doubtful || repetition > 0):
+		case played.Interrupted, !spoilt && (!doubtful || repetition > 1 || repetition > 0 && !finding.twice):
 			return finding, played
 		case repetition >= mostRepetitions:
 			return Undecided("hookgauge itself was paused in each try, in the last for %s; run it on a quieter machine",

@@ -96,6 +96,8 @@ func TestNothingTimedAcrossAPauseCounts(t *testing.T) {
 		"late in two paused tries":     {[]play{{finds: late, paused: true}, {finds: late, paused: true}, {finds: met}}, reports.Pass},
 		"late and always paused":       {[]play{{finds: late, paused: true}}, reports.Inconclusive},
 		"late without a pause too":     {[]play{{finds: late, paused: true}, {finds: late}}, reports.Fail},
+		"overdue in a second stall":    {[]play{{finds: unmet.Overdue(time.Second)}, {finds: unmet.Overdue(time.Second)}, {finds: met}}, reports.Pass},
+		"overdue every time":           {[]play{{finds: unmet.Overdue(time.Second)}}, reports.Fail},
 		"doubled only by the pause":    {[]play{{finds: unmet, paused: true}, {finds: met}}, reports.Pass},
 		"doubled every time":           {[]play{{finds: unmet, paused: true}}, reports.Fail},
 		"a gap that the pause made":    {[]play{{finds: met.RestingOnTime(), paused: true}, {finds: late}}, reports.Fail},

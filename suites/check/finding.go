@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/hookgauge/hookgauge/reports"
 )
@@ -13,6 +14,7 @@ type Finding struct {
 	Message string
 	// Doubtful findings are reported only if the scenario, repeated alone, is unmet again.
 	Doubtful bool
+	twice    bool
 	// Unlock names the setting that would let a skipped check be decided.
 	Unlock string
 
@@ -62,6 +64,13 @@ func find(outcome reports.Outcome, format string, args []any) Finding {
 // ToConfirm marks a finding of timing or availability, which the other scenarios' load could have caused.
 func (f Finding) ToConfirm() Finding {
 	f.Doubtful = true
+	return f
+}
+
+// Overdue marks a finding that the target missed a deadline of its own. One stall can cause that even alone, so a
+// short deadline must be missed in two more tries.
+func (f Finding) Overdue(deadline time.Duration) Finding {
+	f.Doubtful, f.twice = true, deadline <= 4*time.Second
 	return f
 }
 

@@ -137,11 +137,11 @@ func (s suite) waitedFor(o client.Outcome) (time.Duration, bool) {
 func (s suite) giveUpInTime(w wait) check.Finding {
 	switch timeout := s.Policy().Timeout; {
 	case w.gaveUp && timeout > 0 && w.waited > s.patience():
-		return check.Unmet("gave up only after %s; the policy's timeout is %s", backoff.Round(w.waited), timeout).Showing(show(w.Attempts[0])).ToConfirm()
+		return check.Unmet("gave up only after %s; the policy's timeout is %s", backoff.Round(w.waited), timeout).Showing(show(w.Attempts[0])).Overdue(s.patience())
 	case w.gaveUp:
 		return check.Met("gave up after %s", backoff.Round(w.waited))
 	case timeout > 0:
-		return check.Unmet("was still waiting after %s; the policy's timeout is %s", s.patience(), timeout).Showing(show(w.Attempts[0]))
+		return check.Unmet("was still waiting after %s; the policy's timeout is %s", s.patience(), timeout).Showing(show(w.Attempts[0])).Overdue(s.patience())
 	case s.Slow:
 		return check.Unmet("was still waiting after %s; want a timeout", customary).Showing(show(w.Attempts[0]))
 	default:
