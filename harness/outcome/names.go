@@ -41,7 +41,7 @@ func words(alternatives string) func(name string) bool {
 // What the name of a table suggests.
 var (
 	namesALog = words(`log|audit|auditlog|logentry|trail|trace|heartbeat|webhook|webhookevent|hook|inbox|inbound|dedup\w*|` +
-		`idempotenc[ey]|processed|seen|handled|lock|lease|metric|telemetry|cache|migration|version|revision`)
+		`idempotenc[ey]|processed|seen|handled|lock|lease|metric|analytic|telemetry|cache|migration|version|revision`)
 	// namesEvents may also be a business of its own, such as a shop's deliveries.
 	namesEvents = words(`event|stripeevent|delivery|deliverie|attempt|receipt|request|message|incoming|received|journal|history|activity|activitie`)
 	namesAQueue = words(`job|queue|task|taskresult|outbox|pgboss|oban|graphile_worker|procrastinate|celery|dlq|dead_?letter|parked|deferred|todo|spool|backlog`)

@@ -81,6 +81,7 @@ func TestADuplicateIsJudgedByBusinessAlone(t *testing.T) {
 		"a version":               {account + " lockVersion=1", account + " lockVersion=2", "passes"},
 		"a time":                  {account + " touched=2030-05-01T12:00:00Z", account + " touched=2030-05-01T21:00:09+09:00", "passes"},
 		"the time of a price":     {account + " price.created=1903867200", account + " price.created=1903867222", "passes"},
+		"the day of a payment":    {account + " date_paid=1903867200", account + " date_paid=1903867222", "passes"},
 		"values that are made up": {account + " licence=KEY invoice_no=NTH", account + " licence=KEY invoice_no=NTH", "passes"},
 	} {
 		clean := learn(outcome.Books{}, c.clean)
@@ -276,4 +277,15 @@ func TestEachKeyOfAKeyValueTableIsJudgedApart(t *testing.T) {
 	}
 	findings := learn(outcome.Books{}, meta("3.00"), meta("5.00")).Reordered([]bool{true, false}, snapshot(3, meta("3.00")))
 	NewWithT(t).Expect(findings).To(HaveExactElements(And(HaveField("Certain", true), HaveField("Text", HavePrefix("meta.meta_value._refunded is back at 3.00")))))
+}
+
+func TestAnOldVersionMayBeSkippedAndNotReopened(t *testing.T) {
+	const closed, current = " valid_to=2030-05-01 is_current=0", " is_current=1"
+	clean := learn(outcome.Books{}, "periods/1 of=CUS status=active"+current, "periods/1 of=CUS status=active"+closed+"; periods/2 of=CUS status=ended"+current)
+	for got, want := range map[string]string{
+		"periods/1 of=CUS status=ended" + current:                                               "passes",
+		"periods/1 of=CUS status=ended" + closed + "; periods/2 of=CUS status=active" + current: "fails",
+	} {
+		NewWithT(t).Expect(verdict(clean.Reordered([]bool{true, false}, snapshot(3, got)))).To(Equal(want), got)
+	}
 }

@@ -3,6 +3,7 @@ package outcome
 import (
 	"fmt"
 	"maps"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -146,7 +147,7 @@ func (rd reader) cell(column, value string, isKey bool) cell {
 	}
 	amount, err := strconv.ParseFloat(value, 64)
 	numeric := err == nil && strings.Trim(value, "0123456789.-+e") == ""
-	switch at, isTime := rd.timeIn(value, amount, numeric && !namesAnAmount(column) || endsInATime(column)); {
+	switch at, isTime := rd.timeIn(value, amount, numeric && (!namesAnAmount(column) || endsInATime(column) || rd.couldBeToday(amount))); {
 	case isTime:
 		return cell{form: instant, offset: at.Sub(rd.Now), shown: value}
 	case isKey && (numeric || looksGenerated(value)):
@@ -156,6 +157,11 @@ func (rd reader) cell(column, value string, isKey bool) cell {
 	}
 	c.text = generated().ReplaceAllString(value, "#")
 	return c
+}
+
+// couldBeToday tells the time in a column such as date_paid from an amount.
+func (rd reader) couldBeToday(seconds float64) bool {
+	return math.Abs(seconds-float64(rd.Now.Unix())) < 40*sameDay.Seconds()
 }
 
 // timeIn reads a written date, or a count of seconds or their fractions that falls within some years of the play.

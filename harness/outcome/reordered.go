@@ -36,6 +36,10 @@ func (c *Clean) Reordered(outdated []bool, got Snapshot) (findings []Finding) {
 			f.Certain = f.Certain && (step < 0 || c.steps[step].Payment && !c.mirrors(at) || missing[lost].hasAmount() || at.kind == State || c.namesItsOwnObject(missing[lost], step))
 			findings = append(findings, f)
 		}
+		if f, reopened := c.reopened(at, found, outdated); reopened {
+			findings = append(findings, f)
+			continue
+		}
 		for _, p := range pairs {
 			for _, name := range differing(p.want, p.got, c) {
 				if f, counts := c.reorderedCell(p, name, steps, excused); counts && !c.dependsOnOrder(wanted, found, name, steps) {
@@ -126,7 +130,8 @@ func (c *Clean) reorderedCell(p pair, name string, steps int, excused func(step 
 	}
 	switch {
 	case amount && got.number > highest:
-		f.Excess = true
+		// The details of a row that is only ever added may note any total of its moment.
+		f.Excess, f.Certain = true, f.Certain && (!strings.Contains(name, ".") || step != c.madeBy(p.want, "", steps))
 	case !amount && (namesAPath(name) || want.form == number && c.isCounter(p.want, name)), isRepeatNote(name, got):
 		return f, false
 	case excused(step):
