@@ -224,7 +224,7 @@ func TestARowThatCannotTellPaidFromUnpaidIsAGrant(t *testing.T) {
 		{"customers/1 of=CUS", "customers/1 of=CUS"}:                           false,
 	} {
 		gave := outcome.TakenForPaid(outcome.Books{}, outcome.Move{After: snapshot(1, rows[0])}, outcome.Move{After: snapshot(2, rows[1])})
-		NewWithT(t).Expect(gave != "").To(Equal(grants), rows[1])
+		NewWithT(t).Expect(strings.HasPrefix(gave, "added a row")).To(Equal(grants), rows[1])
 	}
 }
 
