@@ -65,6 +65,7 @@ var (
 	// namesAPath rightly depends on the order in which events came.
 	namesAPath     = words(`prev|previous|old|prior|from|source|origin|via|created_by|first|initial|original|reason`)
 	namesASerial   = words(`id|no|nr|number|position|index|ref|reference|code|key|serial|pin|slug|nonce|salt|secret|hash|uuid|ms|port|shard|bucket|variant`)
+	namesARank     = words(`plan|tier|role|level|access|entitlement|stage|phase|product|package|membership`)
 	namesAStatus   = words(`status|state|outcome|result`)
 	namesAJobField = words(`attempt|retry_count|retrie|trie|run_at|run_after|available_at|next_attempt|locked|lease|reserved_at|` +
 		`start_after|scheduled_at|queue|queue_name|claimed|visible_at|due|due_at`)

@@ -82,6 +82,8 @@ func TestADuplicateIsJudgedByBusinessAlone(t *testing.T) {
 		"a time":                  {account + " touched=2030-05-01T12:00:00Z", account + " touched=2030-05-01T21:00:09+09:00", "passes"},
 		"the time of a price":     {account + " price.created=1903867200", account + " price.created=1903867222", "passes"},
 		"the day of a payment":    {account + " date_paid=1903867200", account + " date_paid=1903867222", "passes"},
+		"a person in charge":      {account + " manager=ana shard=1", account + " manager=cy shard=0", "warns"},
+		"a plan that was not set": {account + " plan=gold", account + " plan=free", "fails"},
 		"values that are made up": {account + " licence=KEY invoice_no=NTH", account + " licence=KEY invoice_no=NTH", "passes"},
 	} {
 		clean := learn(outcome.Books{}, c.clean)

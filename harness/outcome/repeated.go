@@ -49,6 +49,8 @@ func (c *Clean) repeatedCell(p pair, name string, steps int) (Finding, bool) {
 		return f, false
 	case namesAPath(name) && !namesAnAmount(name):
 		return f, false
+	case c.mayBeDrawn(p, name, steps):
+		f.Certain = false
 	case want.form == instant && got.form == instant:
 		f.Excess = got.offset > want.offset
 		if f.Excess {
@@ -72,6 +74,23 @@ func (c *Clean) repeatedCell(p pair, name string, steps int) (Finding, bool) {
 		f.Certain = false // free text, such as a note of what happened last
 	}
 	return f, true
+}
+
+// mayBeDrawn reports whether the app may have picked the value from a few, as it does a shard or a person in charge.
+// Two clean plays can agree on that by chance.
+func (c *Clean) mayBeDrawn(p pair, name string, steps int) bool {
+	want, got := p.want.cells[name], p.got.cells[name]
+	born := c.madeBy(p.want, "", steps)
+	if p.want.Kind != Stored || want.form != got.form || born < 0 || born != c.madeBy(p.want, name, steps) || namesAnAmount(name) || namesACount(name) {
+		return false
+	}
+	tellsAState := func(value cell) bool {
+		return saysGranted(value.shown) || saysPending(value.shown) || namesAnEnding(value.shown)
+	}
+	if want.form == text {
+		return !namesAStatus(name) && !namesARank(name) && !tellsAState(want) && !tellsAState(got) && !strings.Contains(want.text, "‹")
+	}
+	return want.form == number && namesASerial(name)
 }
 
 func (c *Clean) valueBefore(row *record, name string, step int) float64 {
