@@ -47,6 +47,9 @@ func (r *Report) Decide() {
 		r.Verdict = Incomplete
 	case !has(func(c Result) bool { return c.Outcome != Skip }):
 		r.Verdict, r.Reason = Errored, "no check ran"
+		if len(r.Results) > 0 && r.Results[0].Message != "" {
+			r.Reason += "; " + r.Results[0].ID + " was skipped: " + r.Results[0].Message
+		}
 	default:
 		r.Verdict = Passed
 	}

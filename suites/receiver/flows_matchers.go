@@ -110,7 +110,7 @@ func EndAsCleanly() check.Matcher[Plays] {
 		}
 		switch {
 		case len(findings) == 0 && plays.Unsound > 0:
-			return check.Inapplicable("the flows do not play cleanly, so there is nothing to compare with")
+			return check.Inapplicable("the flows do not play cleanly, so there is nothing to compare with; receiver/flow/clean and receiver/flow/repeatable say why")
 		case len(findings) == 0:
 			return check.Inapplicable("no flow has an event of this kind with an effect")
 		}
