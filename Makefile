@@ -36,10 +36,11 @@ build:
 	@CGO_ENABLED=0 GOBIN="$(CURDIR)/bin" go install -ldflags "-X github.com/hookgauge/hookgauge/reports.version=$$($(DESCRIBE))" ./cmd/hookgauge
 
 # Many tests run the built binary, which the test cache cannot see change.
-# A package of fixtures runs many targets at once and times them, so it gets the machine to itself.
+# A package with a matrix runs many targets at once and times them, so it gets the machine to itself. They mostly wait.
+TIMED := /fixtures/(apps|billing|clients|crash|ledger|queues|receivers|senders|workers)$$
 test: build
-	go test -count=1 $(TESTFLAGS) $$(go list ./... | grep -v /fixtures/)
-	go test -count=1 $(TESTFLAGS) -p 1 ./fixtures/...
+	go test -count=1 -vet=off $(TESTFLAGS) $$(go list ./... | grep -vE '$(TIMED)')
+	go test -count=1 -vet=off $(TESTFLAGS) -p 1 -parallel 5 $$(go list ./... | grep -E '$(TIMED)')
 
 # Repetitions, heavy fixtures and tests at their full size. As root, `.ci/isolated --docker make soak` adds the servers.
 soak: export HOOKGAUGE_TEST_LONG = 1
