@@ -246,6 +246,9 @@ func TestRowsThatCancelOutMayBeSkippedOnlyTogether(t *testing.T) {
 		return verdict(outcome.Learn(outcome.Books{}, two, play(1, first, both), play(2, first, both)).Reordered([]bool{true, false}, snapshot(3, got)))
 	}
 	g.Expect(late("moves/1 of=CUS delta=2", "moves/1 of=CUS delta=2; moves/2 of=CUS delta=-2", "")).To(Equal("passes"))
+	const first, both = "refunds/1 of=CUS amount=30", "refunds/1 of=CUS amount=30; refunds/2 of=CUS amount=40"
+	overtaken := outcome.Learn(outcome.Books{}, two, play(1, first, both), play(2, first, both))
+	g.Expect(overtaken.Reordered([]bool{false, false}, snapshot(3, "refunds/1 of=CUS amount=70"))).To(BeEmpty(), "the app's workers swapped them")
 	const sale = "entries/1 of=CUS amount=9; entries/2 of=CUS amount=-9"
 	g.Expect(late(sale, sale+"; entries/3 of=CUS amount=4; entries/4 of=CUS amount=-4", sale)).To(Equal("fails"), "a lost double entry")
 }

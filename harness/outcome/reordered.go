@@ -25,7 +25,9 @@ func (c *Clean) Reordered(outdated []bool, got Snapshot) (findings []Finding) {
 			findings = append(findings, c.sentTooOften(at, wanted, found)...)
 			continue
 		}
-		if len(extra) == 0 && slices.ContainsFunc(missing, func(r *record) bool { return !owed(r) }) && c.sameSums(wanted, found, steps) {
+		// Both sides of a double entry cancel out too, so their loss leaves the sums as they were.
+		lostWhole := !slices.ContainsFunc(missing, func(r *record) bool { return !owed(r) }) && c.sameSums(missing, nil, steps)
+		if len(extra) == 0 && len(missing) > 0 && !lostWhole && c.sameSums(wanted, found, steps) {
 			continue // a running total that came early takes the place of the ones before it, and an undoing needs no doing
 		}
 		if extra = slices.DeleteFunc(extra, func(r *record) bool { return c.notesARepeat(r) || c.isTombstone(r, steps) }); len(extra) > 0 {
