@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/hookgauge/hookgauge/reference/provider"
@@ -13,6 +14,9 @@ import (
 	"github.com/hookgauge/hookgauge/reference/service"
 	"github.com/hookgauge/hookgauge/reference/signature"
 )
+
+// pacedBytes is how much of large bodies each core is given at once.
+const pacedBytes = 2 << 20
 
 // deliver makes one attempt, with the endpoint's settings as they are now.
 func (s *Sender) deliver(ctx context.Context, attempt *queue.Attempt) error {
@@ -27,7 +31,8 @@ func (s *Sender) deliver(ctx context.Context, attempt *queue.Attempt) error {
 	case endpoint.Disabled != "":
 		return queue.Parked(fmt.Errorf("the endpoint is disabled: %s", endpoint.Disabled))
 	}
-	request, err := s.sign(ctx, endpoint, attempt)
+	defer s.pace(ctx, len(attempt.Body))()
+	request, err := s.sign(endpoint, attempt)
 	if err != nil {
 		return queue.Permanent(fmt.Errorf("sign: %w", err))
 	}
@@ -45,6 +50,23 @@ func (s *Sender) deliver(ctx context.Context, attempt *queue.Attempt) error {
 	return service.Advise(err)
 }
 
+// pace lets only a few large bodies be hashed and copied at once, since hundreds would leave no core for anything else.
+// A delivery gives up its place when it is done, or after a moment, so that a slow endpoint holds up no other.
+func (s *Sender) pace(ctx context.Context, size int) (done func()) {
+	const small, moment = 64 << 10, 10 * time.Millisecond
+	if size <= small {
+		return func() {}
+	}
+	weight := int64(min(size, pacedBytes))
+	_ = s.pacing.Acquire(context.WithoutCancel(ctx), weight) // only an ended context fails it
+	leave := sync.OnceFunc(func() { s.pacing.Release(weight) })
+	timer := time.AfterFunc(moment, leave)
+	return func() {
+		timer.Stop()
+		leave()
+	}
+}
+
 func (s *Sender) post(ctx context.Context, request *signature.Request) (status int, err error) {
 	if s.egress != nil {
 		if ctx, err = s.egress.plan(ctx, request.URL); err != nil {
@@ -59,12 +81,7 @@ func changesBody(p *provider.Provider) bool {
 	return len(p.Delivery.AttemptFields) > 0 || p.Signature.Traits().InBody
 }
 
-func (s *Sender) sign(ctx context.Context, endpoint *record, attempt *queue.Attempt) (*signature.Request, error) {
-	// Hundreds of large bodies hashed at once would leave no core for anything else.
-	if len(attempt.Body) > 64<<10 {
-		_ = s.signing.Acquire(context.WithoutCancel(ctx), 1) // only an ended context fails it
-		defer s.signing.Release(1)
-	}
+func (s *Sender) sign(endpoint *record, attempt *queue.Attempt) (*signature.Request, error) {
 	p, now := s.config.Provider, time.Now()
 	signer, err := endpoint.signerAt(now, p.Signature)
 	if err != nil {

@@ -64,7 +64,7 @@ type Sender struct {
 	endpoints *directory
 	poster    service.Poster
 	egress    *egress             // nil if private addresses are allowed
-	signing   *semaphore.Weighted // paces large bodies
+	pacing    *semaphore.Weighted // of large bodies
 	queue     *queue.Queue
 	ready     chan struct{} // closed once queue is set
 }
@@ -80,7 +80,7 @@ func New(ctx context.Context, db *queue.DB, config Config) (*Sender, error) {
 		return nil, fmt.Errorf("read the endpoints: %w", err)
 	}
 	s := &Sender{config: config, db: db, endpoints: endpoints, ready: make(chan struct{})}
-	s.poster, s.signing = service.NewPoster(max(config.Limit.Concurrency, 256)), semaphore.NewWeighted(int64(max(runtime.GOMAXPROCS(0)/2, 1)))
+	s.poster, s.pacing = service.NewPoster(max(config.Limit.Concurrency, 256)), semaphore.NewWeighted(pacedBytes*int64(runtime.GOMAXPROCS(0)))
 	s.poster.Transport.MaxIdleConns = min(s.poster.Transport.MaxIdleConns, service.OpenFiles()/8)
 	if !config.AllowPrivate {
 		s.egress = &egress{IsPublic, net.DefaultResolver.LookupNetIP, httpproxy.FromEnvironment().ProxyFunc()}
