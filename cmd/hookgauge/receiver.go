@@ -2,6 +2,8 @@ package main
 
 import (
 	"cmp"
+	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -27,6 +29,9 @@ func receiverCommand() *cobra.Command {
 				settings, err := own.settings(cmd, args, &shared.targetFlags, options.Masker)
 				if err != nil {
 					return nil, err
+				}
+				if len(settings.Watch) > 0 && os.Getenv("GOGC") == "" {
+					debug.SetGCPercent(30) // such a run keeps much, and mostly waits
 				}
 				return receiver.Plan(settings, options).Run(cmd.Context()), nil
 			})

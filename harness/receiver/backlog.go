@@ -64,7 +64,7 @@ func (b *backlog) done(event *Event) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if i := slices.IndexFunc(b.pending, func(q queued) bool { return q.event == event && !q.duplicate }); i >= 0 {
-		b.front, b.moved, b.pending = b.pending[i].acked, time.Now(), b.pending[i+1:]
+		b.front, b.moved, b.pending = b.pending[i].acked, time.Now(), slices.Clone(b.pending[i+1:]) // which lets the earlier ones go
 	}
 }
 

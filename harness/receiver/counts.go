@@ -1,9 +1,9 @@
 package receiver
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -12,7 +12,6 @@ import (
 
 // counts keeps a count from going backwards, as one does that is read in turn from replicas that lag.
 type counts struct {
-	highest  sync.Map // *Event to reading
 	unsteady atomic.Bool
 	// lost counts plain valid events that had no effect, though a later one did.
 	lost atomic.Int32
@@ -34,11 +33,10 @@ type reading struct {
 // atLeastAsBefore returns the highest count that the event has had.
 func (s *Scenario) atLeastAsBefore(event *Event, count func() int) int {
 	// Loaded first, so that a read which another has overtaken is not taken for a fall.
-	stored, _ := s.counts.highest.Load(event)
-	before, _ := stored.(reading)
+	before := *cmp.Or(event.highest.Load(), &reading{})
 	now := reading{count(), s.Kills()}
 	if now.life != before.life || now.count >= before.count {
-		s.counts.highest.Store(event, now)
+		event.highest.Store(&now)
 		return now.count
 	}
 	if !s.counts.unsteady.Swap(true) {

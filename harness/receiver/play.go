@@ -22,12 +22,13 @@ type Play struct {
 	Events []*Event
 
 	// happened counts the steps that the story has reached, whichever of them have been delivered.
-	happened atomic.Int32
+	happened *atomic.Int32
 }
 
 // NewPlay makes a flow's events, lets edit change them if it is given, and runs the prepare control.
 func (s *Scenario) NewPlay(f *flow.Flow, tied bool, edit func([]*provider.Event)) *Play {
-	p := &Play{Scenario: s, Flow: f}
+	happened := new(atomic.Int32) // which outlasts the play
+	p := &Play{Scenario: s, Flow: f, happened: happened}
 	told := f.Tell(time.Now(), tied).Events
 	if edit != nil {
 		edit(told)
@@ -43,7 +44,7 @@ func (s *Scenario) NewPlay(f *flow.Flow, tied bool, edit func([]*provider.Event)
 		p.Events = append(p.Events, event)
 	}
 	s.track(p.Events...)
-	s.publish(func() int { return int(p.happened.Load()) }, f.Values, p.Events...)
+	s.publish(func() int { return int(happened.Load()) }, f.Values, p.Events...)
 	s.Prepare(p.Events[0])
 	return p
 }

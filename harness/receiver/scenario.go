@@ -49,10 +49,11 @@ type Event struct {
 	play  *Play
 	trail *trail
 	// excess says what watch has seen it do too often.
-	excess atomic.Pointer[string]
+	excess  atomic.Pointer[string]
+	highest atomic.Pointer[reading]
 
 	route *scripted.Route
-	fault atomic.Pointer[fault]
+	fault *atomic.Pointer[fault]
 	// inherited counts the effects that earlier events left on a route that they share.
 	inherited int
 	// related is set if its object is not new, so that it may rightly do less than the baseline did.
@@ -86,7 +87,7 @@ func (s *Scenario) NewEventAbout(earlier *Event) *Event {
 }
 
 func (s *Scenario) untracked(fresh *provider.Event) *Event {
-	event := &Event{Event: fresh, values: s.Values, owedSince: time.Now()}
+	event := &Event{Event: fresh, fault: new(atomic.Pointer[fault]), values: s.Values, owedSince: time.Now()}
 	event.values.EventID, event.values.ObjectID, event.values.IDs = fresh.ID, fresh.ObjectID, s.withSpareIDs(fresh.Fresh.Named)
 	return event
 }
@@ -106,12 +107,14 @@ func (s *Scenario) track(events ...*Event) {
 	}
 	event := events[0]
 	match := scripted.Match{Event: event.ID, Object: event.ObjectID, Others: idsOf(events...)}
+	// A route lasts as long as the run, and must keep neither the event nor its scene in memory.
+	r, values, armed := s.Run, event.values, event.fault
 	route := s.downstream.server.Route(match, func(call scripted.Call, nth int) scripted.Reply {
 		if nth == 1 {
-			s.Progress.Beat()
+			r.Progress.Beat()
 		}
-		healthy := s.downstream.healthy(call, event.values)
-		if fault := event.fault.Load(); fault != nil && s.isWork(call) {
+		healthy := r.downstream.healthy(call, values)
+		if fault := armed.Load(); fault != nil && r.isWork(call) {
 			return (*fault)(healthy)
 		}
 		return healthy

@@ -17,7 +17,7 @@ type history struct {
 	values       map[string]string
 }
 
-func historyOf(p *provider.Provider, stories []*Story) (h history) {
+func historyOf(p *provider.Provider, stories []Story) (h history) {
 	for _, story := range stories {
 		happened := len(story.Bodies)
 		if story.Happened != nil {

@@ -78,8 +78,15 @@ const (
 // API holds a run's stories by the ids in them. The zero value is empty, and it is safe for concurrent use.
 type API struct {
 	mu             sync.RWMutex
-	stories, older map[string][]*Story
-	latest         *Story
+	stories, older map[string][]*story
+	latest         *story
+	bodies         archive
+}
+
+// story is a Story whose bodies are in the archive.
+type story struct {
+	Story
+	kept
 }
 
 // token matches a mail address, or the part of an id that follows its prefix.
@@ -112,30 +119,31 @@ func tokensOfRun(text string) (found []string) {
 }
 
 // Add makes a story's objects readable. It does nothing for a provider that has no stand-in.
-func (a *API) Add(p *provider.Provider, story Story) {
+func (a *API) Add(p *provider.Provider, told Story) {
 	if dialectOf(p).answer == nil {
 		return
 	}
 	words := map[string]bool{}
-	for _, body := range story.Bodies {
+	for _, body := range told.Bodies {
 		for _, word := range tokens(string(body[:min(len(body), maxBody)])) {
 			words[word] = true
 		}
 	}
+	added := &story{Story{Happened: told.Happened, Values: told.Values}, a.bodies.keep(told.Bodies)}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.stories == nil || len(a.stories) > maxIDs {
-		a.stories, a.older = map[string][]*Story{}, a.stories
+		a.stories, a.older = map[string][]*story{}, a.stories
 	}
-	a.latest = &story
+	a.latest = added
 	for word := range words {
 		known := a.stories[word]
-		a.stories[strings.Clone(word)] = append(known[max(0, len(known)-maxStories+1):], &story)
+		a.stories[strings.Clone(word)] = append(known[max(0, len(known)-maxStories+1):], added)
 	}
 }
 
 // about returns the stories of the rarest id in text.
-func (a *API) about(text string) (stories []*Story) {
+func (a *API) about(text string) (stories []*story) {
 	a.mu.RLock()
 	defer a.mu.RUnlock()
 	for _, word := range tokens(text) {
@@ -178,7 +186,7 @@ func (a *API) Answer(p *provider.Provider, request Request) (Answer, bool) {
 	}
 	slices.Sort(words[1:])
 	stories := a.about(strings.Join(words, " "))
-	past := historyOf(p, stories)
+	past := historyOf(p, a.bodies.read(stories))
 	a.mu.RLock()
 	if a.latest != nil && len(stories) == 0 {
 		past.values = a.latest.Values

@@ -1,6 +1,7 @@
 package standin_test
 
 import (
+	"fmt"
 	"io/fs"
 	"net/http"
 	"strings"
@@ -118,4 +119,16 @@ func TestAPaddedEventIsStillReadable(t *testing.T) {
 	api.Add(p, standin.Story{Bodies: [][]byte{[]byte(body)}})
 	answer, _ := api.Answer(p, standin.Request{Method: http.MethodGet, URI: "/v1/payment_intents/pi_A1b2"})
 	NewWithT(t).Expect(gjson.Get(answer.Body, "amount").Raw).To(Equal("7"))
+}
+
+func TestTheObjectsOfOldEventsStayReadable(t *testing.T) {
+	p, api := provider.MustLoad("stripe"), standin.API{}
+	for i := range 600 {
+		body := fmt.Sprintf(`{"data":{"object":{"id":"cus_A%04d","object":"customer","name":"n%[1]d","description":%q}}}`, i, strings.Repeat("x", 5000))
+		api.Add(p, standin.Story{Bodies: [][]byte{[]byte(body)}})
+	}
+	for _, i := range []int{0, 300, 599} {
+		answer, _ := api.Answer(p, standin.Request{Method: http.MethodGet, Host: "api.stripe.com", URI: fmt.Sprintf("/v1/customers/cus_A%04d", i)})
+		NewWithT(t).Expect(gjson.Get(answer.Body, "name").Str).To(Equal(fmt.Sprint("n", i)))
+	}
 }

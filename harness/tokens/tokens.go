@@ -12,23 +12,33 @@ const ShortestID = 6
 type Index[T comparable] struct {
 	starts  [1 << 16]bool
 	lengths []int
-	values  map[string][]T
+	// Nearly every string has one value, and a run adds tens of thousands.
+	first   map[string]T
+	further map[string][]T
 }
 
 func pair(first, second byte) uint16 { return uint16(first)<<8 | uint16(second) }
 
+// Has reports whether the token has been added.
+func (x *Index[T]) Has(token string) bool {
+	_, has := x.first[token]
+	return has
+}
+
 // Add adds a token of two bytes or more.
 func (x *Index[T]) Add(token string, value T) {
-	if len(token) < 2 || slices.Contains(x.values[token], value) {
-		return
+	if x.first == nil {
+		x.first, x.further = map[string]T{}, map[string][]T{}
 	}
-	if x.values == nil {
-		x.values = map[string][]T{}
-	}
-	x.values[token] = append(x.values[token], value)
-	x.starts[pair(token[0], token[1])] = true
-	if !slices.Contains(x.lengths, len(token)) {
-		x.lengths = append(x.lengths, len(token))
+	switch first, has := x.first[token]; {
+	case len(token) < 2:
+	case !has:
+		x.first[token], x.starts[pair(token[0], token[1])] = value, true
+		if !slices.Contains(x.lengths, len(token)) {
+			x.lengths = append(x.lengths, len(token))
+		}
+	case first != value && !slices.Contains(x.further[token], value):
+		x.further[token] = append(x.further[token], value)
 	}
 }
 
@@ -45,7 +55,11 @@ func (x *Index[T]) Find(texts ...[]byte) []T {
 				if i+length > len(text) {
 					continue
 				}
-				for _, value := range x.values[string(text[i:i+length])] {
+				first, has := x.first[string(text[i:i+length])]
+				if !has {
+					continue
+				}
+				for _, value := range append([]T{first}, x.further[string(text[i:i+length])]...) {
 					if !seen[value] {
 						seen[value] = true
 						found = append(found, value)

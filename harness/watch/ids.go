@@ -9,24 +9,22 @@ import (
 
 // idIndex finds the subjects whose ids a text holds.
 type idIndex struct {
-	texts tokens.Index[*Subject]
+	texts tokens.Index[*holder]
 	// numbers count only when they stand whole, since a long time may hold the same digits.
-	numbers map[string]*Subject
-	known   map[string]bool
+	numbers map[string]*holder
 }
 
 func isDigit(b byte) bool { return '0' <= b && b <= '9' }
 
-func (x *idIndex) add(id string, subject *Subject) {
+func (x *idIndex) add(id string, subject *holder) {
 	// An app may change the case of a mail address, or escape its @.
 	id, _, _ = strings.Cut(id, "@")
-	if len(id) < tokens.ShortestID || x.known[id] {
+	if len(id) < tokens.ShortestID || x.numbers[id] != nil || x.texts.Has(id) {
 		return
 	}
-	if x.known == nil {
-		x.known, x.numbers = map[string]bool{}, map[string]*Subject{}
+	if x.numbers == nil {
+		x.numbers = map[string]*holder{}
 	}
-	x.known[id] = true
 	if strings.Trim(id, "0123456789") == "" {
 		x.numbers[id] = subject
 		return
@@ -37,9 +35,9 @@ func (x *idIndex) add(id string, subject *Subject) {
 	}
 }
 
-func (x *idIndex) find(texts ...[]byte) []*Subject {
+func (x *idIndex) find(texts ...[]byte) []*holder {
 	found := x.texts.Find(texts...)
-	numbers := map[*Subject]map[string]bool{}
+	numbers := map[*holder]map[string]bool{}
 	for _, text := range texts {
 		for from := 0; from < len(text) && len(x.numbers) > 0; from++ {
 			to := from
@@ -59,7 +57,7 @@ func (x *idIndex) find(texts ...[]byte) []*Subject {
 		}
 	}
 	// Among thousands of numbers two are equal by chance, so one alone gives way to a subject that has more.
-	var weak []*Subject
+	var weak []*holder
 	for subject, held := range numbers {
 		switch {
 		case slices.Contains(found, subject):

@@ -66,13 +66,12 @@ func namedFor(thing string, singular map[string]string) string {
 	return ""
 }
 
-// neighbours lists, for each row, the linked rows that hold no id themselves.
-func (m *mirror) neighbours() map[*row][]*row {
-	neighbours := map[*row][]*row{}
+// findNeighbours gives each row the linked rows that hold no id themselves.
+func (m *mirror) findNeighbours() {
 	for _, t := range m.tables {
 		for _, l := range t.links {
 			other := m.tables[l.table]
-			if other == nil || len(t.rows) == 0 || l.to == "" && len(other.key) != 1 {
+			if other == nil || len(t.rows) == 0 || l.to == "" && len(other.key) != 1 || t.allHoldIDs() && other.allHoldIDs() {
 				continue
 			}
 			if l.to == "" {
@@ -86,13 +85,21 @@ func (m *mirror) neighbours() map[*row][]*row {
 			for _, child := range t.rows {
 				parent := parents[child.Cells[l.column]]
 				if parent != nil && len(parent.holders) == 0 {
-					neighbours[child] = append(neighbours[child], parent)
+					child.near = append(child.near, parent)
 				}
 				if parent != nil && len(child.holders) == 0 {
-					neighbours[parent] = append(neighbours[parent], child)
+					parent.near = append(parent.near, child)
 				}
 			}
 		}
 	}
-	return neighbours
+}
+
+func (t *table) allHoldIDs() bool {
+	for _, r := range t.rows {
+		if len(r.holders) == 0 {
+			return false
+		}
+	}
+	return true
 }

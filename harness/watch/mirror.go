@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"strings"
 	"time"
 
@@ -28,7 +29,9 @@ type engine interface {
 // table is a watched table.
 type table struct {
 	// name is as it is shown: with its schema only if that is not the usual one.
-	name         string
+	name string
+	// file is where a database that has several keeps it.
+	file         string
 	columns, key []string
 	links        []link
 	// opaque lists the columns of its key and its links.
@@ -40,7 +43,21 @@ type table struct {
 type row struct {
 	outcome.Row
 	// holders are the subjects whose ids it holds.
-	holders []*Subject
+	holders []*holder
+	tenure  *tenure
+	// shed is set once its long cells have been dropped.
+	shed bool
+	standing
+}
+
+// shedIfAbandoned drops the copies of events from a row that no play can ask for. A run stores thousands.
+func (r *row) shedIfAbandoned() {
+	const long = 256
+	if r.shed || len(r.holders) != 1 || !r.holders[0].abandoned.Load() {
+		return
+	}
+	r.shed, r.Cells = true, maps.Clone(r.Cells)
+	maps.DeleteFunc(r.Cells, func(_, value string) bool { return len(value) > long })
 }
 
 // mirror is the rows of one database that have changed since the watch began.
@@ -48,8 +65,8 @@ type mirror struct {
 	name   string
 	engine engine
 	tables map[string]*table
-	// tenures are of the rows that had an owner at the latest sorting.
-	tenures map[rowID]tenure
+	// tenures are of the rows that were there at the latest sorting.
+	tenures map[rowID]*tenure
 }
 
 // reading collects what an engine finds. If tables stays nil, nothing has changed.
@@ -65,7 +82,11 @@ func (r *reading) begin() { r.tables = map[string]*table{} }
 // table adds a table under an id that is unique in the database.
 func (r *reading) table(id string, layout *table) {
 	fresh := *layout
-	fresh.rows, r.tables[id] = map[string]*row{}, &fresh
+	size := 0
+	if old := r.mirror.tables[id]; old != nil {
+		size = len(old.rows)
+	}
+	fresh.rows, r.tables[id] = make(map[string]*row, size), &fresh
 }
 
 // keep carries over a version of a row that was read before, and reports whether there is one.
@@ -86,7 +107,7 @@ func (r *reading) add(id, version string, cells map[string]string) {
 			cells[column] = strings.Clone(value[:longestCell])
 		}
 	}
-	key := []string{r.mirror.name}
+	key := []string{r.mirror.name + t.file}
 	for _, column := range t.key {
 		key = append(key, cells[column])
 	}
@@ -95,13 +116,13 @@ func (r *reading) add(id, version string, cells map[string]string) {
 	}
 	r.watcher.mu.Lock()
 	defer r.watcher.mu.Unlock()
-	t.rows[version] = &row{outcome.Row{Table: t.name, Key: strings.Join(key, " "), Cells: cells, Keys: t.opaque}, r.watcher.ids.find(texts...)}
+	t.rows[version] = &row{Row: outcome.Row{Table: t.name, Key: strings.Join(key, " "), Cells: cells, Keys: t.opaque}, holders: r.watcher.ids.find(texts...)}
 }
 
 // Add watches a database from now on. A SQLite file, or folder of them, need not be there yet: locate is asked
 // for it until it is.
 func (w *Watcher) Add(ctx context.Context, name string, locate func() database.Source) error {
-	m := &mirror{name: name}
+	m := &mirror{name: name, tenures: map[rowID]*tenure{}}
 	if source := locate(); source.Engine == database.SQLite {
 		m.engine = &sqliteFiles{locate: func() string { return locate().Address }}
 	} else {
@@ -122,7 +143,7 @@ func (w *Watcher) Add(ctx context.Context, name string, locate func() database.S
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.databases = append(w.databases, m)
+	w.databases, w.sorted = append(w.databases, m), false
 	return nil
 }
 
@@ -151,6 +172,6 @@ func (m *mirror) read(ctx context.Context, w *Watcher) error {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	m.tables, w.sorted = found.tables, nil
+	m.tables, w.sorted = found.tables, false
 	return nil
 }

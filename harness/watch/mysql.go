@@ -25,7 +25,8 @@ func (m *mysql) read(ctx context.Context, into *reading) error {
 		return err
 	}
 	defer func() { _ = tx.Rollback() }()
-	m.mark, m.counter = "`", func(id string) string {
+	m.mark, m.rereads = "`", true
+	m.counter = func(id string) string {
 		if m.counted[id] {
 			return quoted(m.mark, m.tables[id].key[0])
 		}

@@ -1,77 +1,90 @@
 package watch
 
-import (
-	"slices"
+import "slices"
 
-	"github.com/hookgauge/hookgauge/harness/outcome"
-)
-
-// tenure is a row's latest owner, and how often it has changed hands, as one does that holds the last event's id.
-// Once is no sign, since SQLite gives a deleted row's key to the next.
+// tenure is what is known of a row through all of its versions.
 type tenure struct {
-	owner *Subject
+	// owner is the latest, and moves how often the row has changed hands, as one does that holds the last event's id.
+	// Once is no sign, since SQLite gives a deleted row's key to the next.
+	owner *holder
 	moves int
+	// shared is set once several plays have been seen to reach it.
+	shared bool
+	// lives is cleared before each sorting, which sets it unless the row is gone.
+	lives bool
+}
+
+// standing is a row's part in one sorting.
+type standing struct {
+	claims  []*holder
+	settled bool
+	// near are the linked rows that hold no id themselves.
+	near []*row
 }
 
 // sort gives each row to the subject whose ids it holds, or else to the one whose rows are fewest links away.
 // A row that is as near to two is shared, and leads nowhere.
-func (m *mirror) sort(shared map[rowID]bool, into map[*Subject][]outcome.Row) {
-	owners, before := map[*row]*Subject{}, m.tenures
-	m.tenures = map[rowID]tenure{}
-	settle := func(claims map[*row][]*Subject) (settled []*row) {
-		for r, subjects := range claims {
-			id := rowID{r.Table, r.Key}
-			held := before[id]
-			if held.owner != nil && held.owner != subjects[0] {
-				held.moves++
-			}
-			if m.tenures[id] = (tenure{subjects[0], held.moves}); len(subjects) > 1 || shared[id] || held.moves > 2 {
-				shared[id], owners[r] = true, nil
-				continue
-			}
-			owners[r], settled = subjects[0], append(settled, r)
-			into[subjects[0]] = append(into[subjects[0]], r.Row)
-		}
-		return settled
-	}
-	claims := map[*row][]*Subject{}
-	for _, t := range m.tables {
-		for _, r := range t.rows {
-			if len(r.holders) > 0 {
-				claims[r] = r.holders
-			}
-		}
-	}
-	neighbours := m.neighbours()
-	for len(claims) > 0 {
-		frontier := settle(claims)
-		claims = map[*row][]*Subject{}
-		for _, from := range frontier {
-			for _, to := range neighbours[from] {
-				if _, known := owners[to]; !known && len(claims[to]) < 2 && !slices.Contains(claims[to], owners[from]) {
-					claims[to] = append(claims[to], owners[from])
+func (m *mirror) sort(give func(*holder, *row)) {
+	claimed := m.beginSorting()
+	for len(claimed) > 0 {
+		owned := slices.DeleteFunc(claimed, func(r *row) bool { return !r.settle() })
+		claimed = nil
+		for _, from := range owned {
+			owner := from.claims[0]
+			give(owner, from)
+			for _, to := range from.near {
+				if to.settled || len(to.claims) > 1 || slices.Contains(to.claims, owner) {
+					continue
+				}
+				if to.claims = append(to.claims, owner); len(to.claims) == 1 {
+					claimed = append(claimed, to)
 				}
 			}
 		}
 	}
-	for id := range before {
-		if _, lives := m.tenures[id]; !lives && shared[id] && m.lacks(id) {
-			delete(shared, id)
+	// The key of a row that is gone may come again as another's.
+	for id, held := range m.tenures {
+		if !held.lives {
+			delete(m.tenures, id)
 		}
+		held.lives = false
 	}
 }
 
-// lacks reports whether the row is gone, so that its key may come again as another's.
-func (m *mirror) lacks(id rowID) bool {
+// beginSorting returns the rows that hold an id.
+func (m *mirror) beginSorting() (claimed []*row) {
 	for _, t := range m.tables {
 		for _, r := range t.rows {
-			if t.name != id.table {
-				break
+			if r.tenure == nil {
+				r.tenure = m.tenureOf(rowID{r.Table, r.Key})
 			}
-			if r.Key == id.key {
-				return false
+			r.standing, r.tenure.lives = standing{claims: r.holders, near: r.near[:0]}, true
+			if r.shedIfAbandoned(); len(r.holders) > 0 {
+				claimed = append(claimed, r)
 			}
 		}
 	}
-	return true
+	m.findNeighbours()
+	return claimed
 }
+
+func (m *mirror) tenureOf(id rowID) *tenure {
+	if m.tenures[id] == nil {
+		m.tenures[id] = &tenure{}
+	}
+	return m.tenures[id]
+}
+
+// settle decides between the row's claims, and reports whether it has an owner.
+func (r *row) settle() bool {
+	held := r.tenure
+	if held.owner != nil && held.owner != r.claims[0] {
+		held.moves++
+	}
+	r.settled, held.owner = true, r.claims[0]
+	held.shared = held.shared || len(r.claims) > 1 || held.moves > 2
+	return !held.shared
+}
+
+// owned reports whether the latest sorting gave the row to a subject.
+func (r *row) owned() bool { return r.settled && !r.tenure.shared }

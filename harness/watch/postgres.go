@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unique"
 
 	"github.com/tidwall/gjson"
 )
@@ -146,7 +147,7 @@ func cellsOf(object []byte) map[string]string {
 			}
 		}
 		if value.Type != gjson.Null {
-			cells[strings.Clone(column.Str)] = strings.Clone(text)
+			cells[unique.Make(column.Str).Value()] = strings.Clone(text)
 		}
 		return true
 	})

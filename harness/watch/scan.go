@@ -23,6 +23,8 @@ type scanner struct {
 	mark, prefix string
 	// counter is the column that counts a table's rows as they are added, or empty.
 	counter func(id string) string
+	// rereads is set if the tables are read at each look, changed or not.
+	rereads bool
 	origins map[string]origin
 	seed    maphash.Seed
 }
@@ -31,9 +33,9 @@ type scanner struct {
 type origin struct {
 	// filter is a WHERE clause, for a large table that has a counter.
 	filter string
-	// old has the hashes of the old rows, or if byKey is set, of their keys.
-	old   map[uint64]bool
-	byKey bool
+	// old has the hashes of the old rows, or if gap is set, of their keys.
+	old map[uint64]bool
+	gap *gap
 }
 
 func (s *scanner) hash(values []sql.RawBytes) uint64 {
@@ -85,7 +87,7 @@ func (s *scanner) start(ctx context.Context, tx *sql.Tx) error {
 			}
 		}
 		if size > smallTable && len(t.key) > 0 {
-			o.byKey, query = true, s.keys(id)
+			o.gap, query = &gap{}, s.keys(id)
 		}
 		if err := each(ctx, tx, query, func(values []sql.RawBytes) { o.old[s.hash(values)] = true }); err != nil {
 			return err
@@ -104,7 +106,7 @@ func (s *scanner) scan(ctx context.Context, tx *sql.Tx, into *reading) error {
 	}
 	for id, t := range s.tables {
 		layout := *t
-		layout.links = slices.Clone(t.links)
+		layout.file, layout.links = s.prefix, slices.Clone(t.links)
 		for i := range layout.links {
 			layout.links[i].table = s.prefix + layout.links[i].table
 		}
@@ -136,21 +138,8 @@ func (s *scanner) scanTable(ctx context.Context, tx *sql.Tx, id string, into *re
 		}
 		into.add(s.prefix+id, version, cells)
 	}
-	if !o.byKey {
-		return each(ctx, tx, s.content(id)+o.filter, take)
+	if o.gap != nil {
+		return s.scanByKey(ctx, tx, id, take)
 	}
-	var fresh []any
-	err := each(ctx, tx, s.keys(id), func(key []sql.RawBytes) {
-		for i := 0; i < len(key) && (i > 0 || !o.old[s.hash(key)]); i++ {
-			fresh = append(fresh, string(key[i]))
-		}
-	})
-	for batch := range slices.Chunk(fresh, 500*len(t.key)) {
-		tuple := ",(" + strings.Repeat(",?", len(t.key))[1:] + ")"
-		filter := " WHERE (" + s.list(t.key, "%s") + ") IN (" + strings.Repeat(tuple, len(batch)/len(t.key))[1:] + ")"
-		if err == nil {
-			err = each(ctx, tx, s.content(id)+filter, take, batch...)
-		}
-	}
-	return err
+	return each(ctx, tx, s.content(id)+o.filter, take)
 }

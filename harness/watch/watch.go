@@ -8,8 +8,10 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hookgauge/hookgauge/harness/outcome"
@@ -28,10 +30,9 @@ type Watcher struct {
 	mu        sync.Mutex
 	databases []*mirror
 	ids       idIndex
-	// shared has the rows that several plays have been seen to reach.
-	shared map[rowID]bool
-	// sorted is nil when a mirror has changed.
-	sorted map[*Subject][]outcome.Row
+	// sorted is cleared when a mirror has changed. sortings counts how often the rows have been sorted.
+	sorted   bool
+	sortings int
 }
 
 type rowID struct{ table, key string }
@@ -39,16 +40,27 @@ type rowID struct{ table, key string }
 // Subject is one play, or one lone event.
 type Subject struct {
 	watcher *Watcher
-	mails   []outcome.Row
+	*holder
+}
+
+// holder is what the watcher keeps of a subject, which it outlasts.
+type holder struct {
+	mails []outcome.Row
+	// rows are those that the sorting of that number gave it.
+	rows    []*row
+	sorting int
+	// abandoned is set once nothing can ask for its rows any more.
+	abandoned atomic.Bool
 }
 
 // New returns a watcher of nothing yet.
-func New() *Watcher { return &Watcher{shared: map[rowID]bool{}} }
+func New() *Watcher { return &Watcher{} }
 
 // Follow begins to follow the rows and mails that hold any of the ids. An id that is already followed stays with
 // its subject.
 func (w *Watcher) Follow(ids ...string) *Subject {
-	subject := &Subject{watcher: w}
+	subject := &Subject{w, &holder{}}
+	runtime.AddCleanup(subject, func(h *holder) { h.abandoned.Store(true) }, subject.holder)
 	subject.Add(ids...)
 	return subject
 }
@@ -58,34 +70,45 @@ func (s *Subject) Add(ids ...string) {
 	s.watcher.mu.Lock()
 	defer s.watcher.mu.Unlock()
 	for _, id := range ids {
-		s.watcher.ids.add(id, s)
+		s.watcher.ids.add(id, s.holder)
 	}
 }
 
 // Rows returns the subject's rows and mails, as they were at some moment after the call began.
 func (s *Subject) Rows(ctx context.Context) ([]outcome.Row, error) {
+	defer runtime.KeepAlive(s)
 	w := s.watcher
 	if err := w.Read(ctx); err != nil {
 		return nil, err
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	rows := slices.Clone(w.bySubject()[s])
+	var rows []outcome.Row
+	if w.sort(); s.sorting == w.sortings {
+		for _, r := range s.rows {
+			rows = append(rows, r.Row)
+		}
+	}
 	slices.SortFunc(rows, func(a, b outcome.Row) int {
 		return cmp.Or(cmp.Compare(a.Table, b.Table), len(a.Key)-len(b.Key), cmp.Compare(a.Key, b.Key))
 	})
 	return append(rows, s.mails...), nil
 }
 
-// bySubject is called under the lock.
-func (w *Watcher) bySubject() map[*Subject][]outcome.Row {
-	if w.sorted == nil {
-		w.sorted = map[*Subject][]outcome.Row{}
-		for _, database := range w.databases {
-			database.sort(w.shared, w.sorted)
-		}
+// sort is called under the lock.
+func (w *Watcher) sort() {
+	if w.sorted {
+		return
 	}
-	return w.sorted
+	w.sorted, w.sortings = true, w.sortings+1
+	for _, database := range w.databases {
+		database.sort(func(owner *holder, r *row) {
+			if owner.sorting != w.sortings {
+				owner.rows, owner.sorting = owner.rows[:0], w.sortings
+			}
+			owner.rows = append(owner.rows, r)
+		})
+	}
 }
 
 // Unowned returns the rows that have been written since the watch began, and are no one subject's.
@@ -95,16 +118,11 @@ func (w *Watcher) Unowned(ctx context.Context) (rows []outcome.Row, err error) {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	owned := map[rowID]bool{}
-	for _, own := range w.bySubject() {
-		for _, r := range own {
-			owned[rowID{r.Table, r.Key}] = true
-		}
-	}
+	w.sort()
 	for _, database := range w.databases {
 		for _, t := range database.tables {
 			for _, r := range t.rows {
-				if !owned[rowID{r.Table, r.Key}] {
+				if !r.owned() {
 					rows = append(rows, r.Row)
 				}
 			}
@@ -117,7 +135,10 @@ func (w *Watcher) Unowned(ctx context.Context) (rows []outcome.Row, err error) {
 func (w *Watcher) Shared(row outcome.Row) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.shared[rowID{row.Table, row.Key}]
+	return slices.ContainsFunc(w.databases, func(database *mirror) bool {
+		held := database.tenures[rowID{row.Table, row.Key}]
+		return held != nil && held.shared
+	})
 }
 
 // Read brings the mirrors up to date. Callers that wait at the same time share one reading, and readings take at

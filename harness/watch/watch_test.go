@@ -224,3 +224,33 @@ func TestPostgresRowsAreFoundInTheGapsOfOldPages(t *testing.T) {
 		NewWithT(t).Expect(seen(t, mine)).To(HaveLen(2 * i))
 	}
 }
+
+func TestFilesThatUseTheSameKeysKeepTheirRowsApart(t *testing.T) {
+	folder, g := t.TempDir(), NewWithT(t)
+	w := app{TB: t, source: database.Source{Engine: database.SQLite, Address: folder}}.watched()
+	var subjects []*watch.Subject
+	for i := range 5 {
+		id := fmt.Sprint("cus_Tenant", i)
+		subjects = append(subjects, w.Follow(id))
+		open(t, "sqlite:"+filepath.Join(folder, id)).run(`CREATE TABLE t (id int PRIMARY KEY, v text)`, `INSERT INTO t VALUES (1, '`+id+`')`)
+		for n, subject := range subjects {
+			g.Expect(seen(t, subject)).To(Equal([]string{fmt.Sprint("t cus_Tenant", n)}))
+		}
+	}
+}
+
+func TestMySQLRowsAreFoundWhereverTheirKeysFall(t *testing.T) {
+	g, a := NewWithT(t), open(t, testkit.MySQL(t))
+	a.run(`CREATE TABLE t (id varchar(30) PRIMARY KEY, v text)`)
+	a.fill("t", 1500, func(i int) string { return fmt.Sprintf("('%c%d', 'old')", "amz"[i%3], i) })
+	mine := a.watched().Follow("cus_Mine1234")
+	add := func(key string) { a.run(`INSERT INTO t VALUES ('` + key + `', 'cus_Mine1234')`) }
+	for i := range 15 {
+		add(fmt.Sprint("g", i))
+		g.Expect(seen(t, mine)).To(HaveLen(i + 1))
+	}
+	add("p1")
+	g.Eventually(func() []string { return seen(t, mine) }, "1m").Should(HaveLen(16))
+	add("zz")
+	g.Expect(seen(t, mine)).To(HaveLen(17))
+}
