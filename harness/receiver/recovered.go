@@ -47,8 +47,8 @@ func (s *Scenario) AwaitRecovery(what string, extra time.Duration, events ...*Ev
 		accounts[i].Effect.Waited = max(accounts[i].Effect.Waited, time.Since(end)+within+extra)
 	}
 	if slices.ContainsFunc(accounts, Account.lost) && !hasty {
-		s.firstVainWait.CompareAndSwap(nil, new(time.Now()))
-		s.counts.lostAlone.CompareAndSwap(false, s.Confirming)
+		first := s.firstVainWait.CompareAndSwap(nil, new(time.Now()))
+		s.counts.lostAlone.CompareAndSwap(false, s.Confirming || s.Alone() && !first)
 	}
 	return accounts
 }
@@ -64,7 +64,7 @@ func (r *Run) recoveryPatience() time.Duration {
 	return max(min(r.Policy.RecoverWithin-least-time.Since(*first), twoLocks+5*time.Second), least)
 }
 
-// LosesAtRestarts reports whether an event was lost at a restart with no other scenario beside it.
+// LosesAtRestarts reports whether a loss at a restart has come again, with no other scenario beside it.
 func (r *Run) LosesAtRestarts() bool { return r.counts.lostAlone.Load() }
 
 // letLocksExpire makes a recover_within of hours pass. The work that is under way ends first, since its lock would

@@ -98,7 +98,7 @@ func perform(ctx context.Context, act func(*Scene), s *Scene) Result {
 	s.barrier.leave()
 	return Result{
 		Timeline: timeline, Began: s.began, Elapsed: time.Since(s.began), Paused: s.PausedSince(s.began),
-		Alone: !s.stage.shared(), Interrupted: ctx.Err() != nil, Stop: gravest(append([]*Stop{stop}, s.stops...)),
+		Alone: s.Alone(), Interrupted: ctx.Err() != nil, Stop: gravest(append([]*Stop{stop}, s.stops...)),
 	}
 }
 

@@ -50,6 +50,9 @@ type Scene struct {
 	stops []*Stop
 }
 
+// Alone reports whether no other scenario runs beside it.
+func (s *Scene) Alone() bool { return !s.stage.shared() }
+
 // Log adds a step to the timeline.
 func (s *Scene) Log(kind reports.StepKind, format string, args ...any) {
 	s.LogAt(time.Now(), kind, format, args...)

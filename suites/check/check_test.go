@@ -77,3 +77,30 @@ func TestOnlyADoubtfulFindingIsPlayedAgainAndThatResultStands(t *testing.T) {
 	g.Expect(plays).To(Equal(map[string]int{"steady": 1, "noisy": 2, "faulty": 2}))
 	g.Expect([]bool{noted.failed, opened.closed}).To(HaveEach(BeTrue()))
 }
+
+func TestWhatIsAlreadyShownIsNotPlayedAgain(t *testing.T) {
+	akin := func(n int) check.Finding { return beEven(n).Akin("odd") }
+	cases := []struct {
+		name    string
+		matcher check.Matcher[int]
+		givesUp bool
+	}{{"a", akin, false}, {"b", akin, false}, {"c", beEven, false}, {"d", beEven, true}, {"e", beEven, true}, {"f", beEven, true}}
+	run := func(options check.Options) map[string]int {
+		plays := map[string]int{}
+		role := check.Role[*subject]{Name: reports.Receiver, Blank: func() *subject { return &subject{} }, Declare: func(suite *check.Suite, _ *subject) {
+			for _, c := range cases {
+				check.Record(suite, scene.Alone, func(s *scene.Scene) int {
+					if plays[c.name]++; c.givesUp {
+						s.GiveUp("nothing came for evt_1%s", c.name)
+					}
+					return 1
+				}).It("is even", check.Check{ID: "receiver/odd/" + c.name, Level: check.Must}, c.matcher)
+			}
+		}}
+		role.Plan(options, func(context.Context, scene.Settings) (*subject, error) { return &subject{}, nil }).Run(t.Context())
+		return plays
+	}
+	g := NewWithT(t)
+	g.Expect(run(check.Options{})).To(Equal(map[string]int{"a": 2, "b": 1, "c": 2, "d": 2, "e": 2, "f": 1}))
+	g.Expect(run(check.Options{KnownFailures: reports.KnownFailures{{Glob: "receiver/odd/*", Reason: "known"}}})).To(HaveEach(2))
+}

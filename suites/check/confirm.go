@@ -2,6 +2,8 @@ package check
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
 	"time"
 
 	"github.com/hookgauge/hookgauge/harness/scene"
@@ -28,8 +30,14 @@ func (r *run) findingOf(check *registered) (finding Finding, played *scene.Resul
 			continue
 		}
 		doubtful := finding.Lucky || finding.Doubtful && finding.Outcome != reports.Pass
+		if repetition == 0 && played.Paused == 0 && r.shown.settles(check, finding, played) {
+			return finding, played
+		}
 		switch spoilt := check.spoiltByPause(finding, played, repetition); {
 		case played.Interrupted, !spoilt && (!doubtful || repetition > 1 || repetition > 0 && !finding.twice):
+			if repetition > 0 {
+				r.shown.addAlone(check, played)
+			}
 			return finding, played
 		case repetition >= mostRepetitions:
 			return Undecided("hookgauge itself was paused in each try, in the last for %s; run it on a quieter machine",
@@ -58,5 +66,48 @@ func (c Check) spoiltByPause(finding Finding, played *scene.Result, repetition i
 		return true
 	default:
 		return finding.Outcome != reports.Skip && !c.Cumulative && repetition == 0
+	}
+}
+
+// shown is what a run has established, which spares later findings a repetition that would tell nothing new.
+type shown struct {
+	// failed is set once the verdict is certain, and faults has the kin of the failures that make it so.
+	failed bool
+	faults map[string]bool
+	// vain has, for each reason to give up, the scenarios that gave up for it again when alone.
+	vain map[string][]recording
+}
+
+func (s *shown) add(result reports.Result, finding Finding) {
+	if result.Outcome == reports.Fail && result.Known == "" {
+		s.failed, s.faults[finding.kin] = true, finding.kin != ""
+	}
+}
+
+var particulars = regexp.MustCompile(`\S*\d\S*`)
+
+// reasonOf is why a scenario gave up, less its ids and times. It is empty if it did not.
+func reasonOf(played *scene.Result) string {
+	if played.Stop == nil || played.Stop.Outcome != reports.Inconclusive {
+		return ""
+	}
+	return particulars.ReplaceAllString(played.Stop.Reason, "")
+}
+
+func (s *shown) addAlone(check *registered, played *scene.Result) {
+	if reason := reasonOf(played); reason != "" && !slices.Contains(s.vain[reason], check.recording) {
+		s.vain[reason] = append(s.vain[reason], check.recording)
+	}
+}
+
+func (s *shown) settles(check *registered, finding Finding, played *scene.Result) bool {
+	const habit = 2
+	switch {
+	case check.recording.repeated():
+		return false // which costs nothing more
+	case finding.Outcome == reports.Fail:
+		return s.faults[finding.kin]
+	default:
+		return s.failed && len(s.vain[reasonOf(played)]) >= habit
 	}
 }

@@ -15,6 +15,8 @@ type Finding struct {
 	// Doubtful findings are reported only if the scenario, repeated alone, is unmet again.
 	Doubtful bool
 	twice    bool
+	// kin names what it has in common with the findings that vouch for it.
+	kin string
 	// Unlock names the setting that would let a skipped check be decided.
 	Unlock string
 
@@ -71,6 +73,13 @@ func (f Finding) ToConfirm() Finding {
 // short deadline must be missed in two more tries.
 func (f Finding) Overdue(deadline time.Duration) Finding {
 	f.Doubtful, f.twice = true, deadline <= 4*time.Second
+	return f
+}
+
+// Akin marks a finding to confirm as one of several that the same fault would give. Once a MUST has failed alone
+// in that way, the others stand as they were first seen.
+func (f Finding) Akin(fault string) Finding {
+	f.kin = fault
 	return f
 }
 

@@ -26,6 +26,7 @@ type performance[T any] struct {
 // recording is a Recording of any type, as a run sees it.
 type recording interface {
 	scenario(name string, progress *tally) scene.Scenario
+	repeated() bool
 }
 
 // Record declares a scenario. It is played only if a check that judges it is selected and has what it needs.
@@ -62,6 +63,8 @@ func (r *Recording[T]) scenario(name string, progress *tally) scene.Scenario {
 		Done: func(result scene.Result) { r.first.result = &result; progress.end(name) },
 	}
 }
+
+func (r *Recording[T]) repeated() bool { return len(r.alone) > 0 }
 
 // repeat plays the scenario alone for the nth time, once for all the checks that ask.
 func (r *Recording[T]) repeat(ctx context.Context, n int) performance[T] {

@@ -25,6 +25,7 @@ type run struct {
 	results map[string]reports.Result
 	// explains holds, for each check that found a cause, the globs of the checks that it upsets.
 	explains map[string][]string
+	shown    shown
 	unwatch  func()
 	finished bool
 }
@@ -33,6 +34,7 @@ type run struct {
 func (p Plan) begin(ctx context.Context) *run {
 	options := p.options
 	r := &run{Plan: p, report: reports.Begin(p.role), results: map[string]reports.Result{}, explains: map[string][]string{}}
+	r.shown = shown{faults: map[string]bool{}, vain: map[string][]recording{}}
 	r.ctx, r.unwatch = scene.WatchPauses(ctx)
 	r.report.Seed, r.report.Strict, r.report.Partial = options.Seed, options.Strict, len(options.Only)+len(options.Skip) > 0
 	if options.Command != "" {
@@ -75,15 +77,17 @@ func (r *run) judge(id string) reports.Result {
 	}
 	result, known := r.results[id]
 	if !known {
-		result = r.resultOf(r.suite.find(id))
+		check := r.suite.find(id)
+		finding, played := r.findingOf(check)
+		result = r.resultOf(check, finding, played)
 		r.options.KnownFailures.Excuse(&result)
+		r.shown.add(result, finding)
 		r.results[id] = result
 	}
 	return result
 }
 
-func (r *run) resultOf(check *registered) reports.Result {
-	finding, played := r.findingOf(check)
+func (r *run) resultOf(check *registered, finding Finding, played *scene.Result) reports.Result {
 	result := reports.Result{
 		ID: check.ID, Level: check.Level.level, Outcome: finding.Outcome, Message: finding.Message,
 		Title: check.title, Source: check.source(), Unlock: finding.Unlock, Retries: finding.Retries, Gap: finding.Gap,

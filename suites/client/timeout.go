@@ -141,7 +141,8 @@ func (s suite) giveUpInTime(w wait) check.Finding {
 	case w.gaveUp:
 		return check.Met("gave up after %s", backoff.Round(w.waited))
 	case timeout > 0:
-		return check.Unmet("was still waiting after %s; the policy's timeout is %s", s.patience(), timeout).Showing(show(w.Attempts[0])).Overdue(s.patience())
+		return check.Unmet("was still waiting after %s; the policy's timeout is %s", s.patience(), timeout).Showing(show(w.Attempts[0])).
+			Overdue(s.patience()).Akin("no timeout")
 	case s.Slow:
 		return check.Unmet("was still waiting after %s; want a timeout", customary).Showing(show(w.Attempts[0]))
 	default:

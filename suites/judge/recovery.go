@@ -68,7 +68,7 @@ func SurviveAKill() check.Matcher[Killed] {
 			return check.Tolerated("%s became a dead letter instead of being tried again", work.Work).ToConfirm()
 		default:
 			return check.Unmet("%s was accepted before a kill, and not finished in the %s after the restart: it is lost",
-				work.Work, backoff.Round(work.Waited)).Showing(work.Exchange).ToConfirm()
+				work.Work, backoff.Round(work.Waited)).Showing(work.Exchange).ToConfirm().Akin("lost at a kill")
 		}
 	}
 }

@@ -110,6 +110,7 @@ func StopAtTheLimit() check.Matcher[Retries] {
 		case total > 0 && r.Attempts > allowed:
 			finding = check.Unmet("made at least %d attempts at %s; the policy says %d", r.Attempts, r.Work, total)
 			finding.Doubtful = r.Attempts == total+1 // a queue can hide that a retry was immediate
+			finding = finding.Akin("an attempt too many")
 		case r.Cut:
 			finding = r.cutShort()
 		default:

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"cmp"
+	"fmt"
 	"time"
 
 	"github.com/hookgauge/hookgauge/harness/backoff"
@@ -25,7 +26,8 @@ func BeRetried() check.Matcher[FailedOnce] {
 		case work.Cut:
 			return check.Lacking("policy.retry, or "+check.UnlockTime, "no retry came in the time watched")
 		default:
-			return check.Unmet("made no further attempt after %s; want a retry", first.Reply).Showing(new(first.Exchange())).ToConfirm()
+			return check.Unmet("made no further attempt after %s; want a retry", first.Reply).Showing(new(first.Exchange())).
+				ToConfirm().Akin(fmt.Sprint("no retry after ", first.Reply.Mode, first.Reply.Status))
 		}
 	}
 }

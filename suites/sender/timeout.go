@@ -110,7 +110,8 @@ func (s suite) hangUpInTime(d sender.Delivery) check.Finding {
 	case !call.HungUp.IsZero():
 		return check.Met("hung up after %s", waited)
 	case declared > 0:
-		return check.Unmet("still waited after %s for %s; the policy says %s", backoff.Round(s.deadline()), waitedFor(call), declared).Showing(d.Exchange(0)).Overdue(s.deadline())
+		return check.Unmet("still waited after %s for %s; the policy says %s", backoff.Round(s.deadline()), waitedFor(call), declared).Showing(d.Exchange(0)).
+			Overdue(s.deadline()).Akin("no timeout")
 	case s.deadline() < longestAdvised:
 		return check.Lacking("--max-wait", "still waited after %s, which is all that --max-wait allows", s.deadline())
 	default:
