@@ -14,7 +14,7 @@ func (w *Worker) routes() http.Handler {
 	mux := http.NewServeMux()
 	for name, handler := range map[string]http.Handler{
 		"before": route(w.before), "after": route(w.after), "alarm": route(w.alarm),
-		"send": route(plain(w.broker.send)), "workflow": route(plain(w.noteWorkflow)),
+		"send": route(plain(w.broker.send)), "instances": route(w.workflows.look), "retire": route(plain(w.workflows.retire)),
 		"connections": route(plain(w.noteCrowd)), "cancelled": route(plain(w.noteCancelled)),
 		"dead-letters": route(func(_ context.Context, id string) (int, error) { return w.broker.countDead(id), nil }),
 		"redrive":      route(func(_ context.Context, id string) (int, error) { return w.broker.redrive(id), nil }),

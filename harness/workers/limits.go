@@ -55,11 +55,3 @@ func (w *Worker) CutShort() (name, value string, cancelled func() []string) {
 		return slices.Clone(w.cancelled[value])
 	}
 }
-
-func (w *Worker) noteWorkflow(struct{}) error {
-	w.startedWorkflow.Store(true)
-	return nil
-}
-
-// StartedWorkflow reports whether the Worker has started a Workflow. A local one does not outlive a kill.
-func (w *Worker) StartedWorkflow() bool { return w.startedWorkflow.Load() }

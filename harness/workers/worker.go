@@ -57,9 +57,9 @@ type Worker struct {
 	stop                  context.CancelFunc
 	loops                 sync.WaitGroup
 
-	lastStep        atomic.Pointer[time.Time]
-	sweep           atomic.Pointer[<-chan struct{}]
-	startedWorkflow atomic.Bool
+	lastStep  atomic.Pointer[time.Time]
+	sweep     atomic.Pointer[<-chan struct{}]
+	workflows workflows
 
 	mu         sync.Mutex
 	tickets    map[int]*step.Ticket

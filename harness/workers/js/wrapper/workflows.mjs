@@ -9,14 +9,38 @@ function milliseconds(duration) {
   return typeof duration === "number" ? duration : count * UNITS[unit];
 }
 
-export function standInWorkflow(binding, source) {
-  for (const method of ["create", "createBatch"]) {
-    intercept(binding, method, (create, ...values) =>
-      step({ kind: "enqueue", source, name: `${source}.${method}`, values }, async () => {
-        await ask("workflow", {});
-        return create(...values);
-      }));
+// The simulator keeps every instance open, and some versions run out of memory at about 2,700.
+const MOST_OPEN = 1000;
+const open = new Map();
+
+/** Takes the oldest instances out of the simulator once they have ended. hookgauge remembers them in its place. */
+async function makeRoom() {
+  for (const [key, { workflow, handle, binding }] of Array.from(open).slice(0, Math.max(open.size - MOST_OPEN, 0))) {
+    if (!open.delete(key)) continue;
+    const status = await handle.status().catch(() => null);
+    if (!["complete", "errored", "terminated"].includes(status?.status)) continue;
+    await ask("retire", { binding, id: handle.id, status });
+    await workflow.unsafeAbort?.(handle.id, "retired");
   }
+}
+
+export function standInWorkflow(workflow, binding) {
+  const retired = async (requests, starting) => {
+    const statuses = await ask("instances", { starting, instances: requests.map((request) => ({ binding, id: String(request?.id ?? "") })) });
+    return statuses.map((status, i) => status && { id: requests[i].id, status: async () => status });
+  };
+  const start = (method, values, requests, create) =>
+    step({ kind: "enqueue", source: binding, name: `${binding}.${method}`, values }, async () => {
+      const ended = await retired(requests, true);
+      const fresh = requests.filter((_, i) => !ended[i]);
+      const handles = fresh.length > 0 || requests.length === 0 ? await create(fresh) : [];
+      for (const handle of handles) open.set(`${binding} ${handle.id}`, { workflow, handle, binding });
+      await makeRoom();
+      return [...handles, ...ended.filter(Boolean)];
+    });
+  intercept(workflow, "create", async (create, ...values) => (await start("create", values, [values[0]], async () => [await create(...values)]))[0]);
+  intercept(workflow, "createBatch", (create, batch) => start("createBatch", [batch], batch, create));
+  intercept(workflow, "get", async (get, id) => (await retired([{ id }], false))[0] ?? get(id));
 }
 
 /** Skips the delays between the tries of a Workflow's steps, as the broker does a queue's. Its sleeps take their time. */
