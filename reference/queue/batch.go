@@ -22,8 +22,6 @@ type batch struct {
 	requests []*request
 	tx       executor
 	now      micros
-	// wasLockedOut says that it waited long for the database. So may the holders of leases have.
-	wasLockedOut bool
 
 	renewals []*change
 	claimed  []*row
@@ -34,10 +32,10 @@ type batch struct {
 	intake   intake
 }
 
-func (b *batch) write(ctx context.Context, tx *sql.Tx) error {
+func (b *batch) write(ctx context.Context, tx executor) error {
 	asked := b.now
-	b.tx, b.now = b.db.engine.executor(tx), b.db.now()
-	b.wasLockedOut = b.now-asked > b.options.Lease.Microseconds()/8
+	b.tx, b.now = tx, b.db.now()
+	b.noteWait(asked)
 	// Claims come before new jobs, so that those who have waited go first.
 	for _, step := range [...]func(context.Context) error{b.recordResults, b.renewLeases, b.claimDue, b.storeNew, b.dropBodies, b.renewIfSlow} {
 		if err := step(ctx); err != nil {
@@ -121,17 +119,22 @@ func (b *batch) claimDue(ctx context.Context) error {
 		if allowed == 0 {
 			continue
 		}
-		due, err := b.takeDue(ctx, lane, allowed)
+		offer := randomToken()
+		due, err := b.takeDue(ctx, lane, allowed, offer)
 		if err != nil {
 			return err
 		}
 		lane.awaits = nil
 		for _, r := range due {
-			if !b.lanes.fits(lane, r) {
+			switch {
+			case r.lease == offer:
+				b.take(lane, r)
+			case lane.awaits != nil:
+			case !b.lanes.fits(lane, r):
 				lane.due, lane.awaits = b.now, r.apart
-				break
+			default:
+				changes = append(changes, &change{row: r, to: b.claim(lane, r)})
 			}
-			changes = append(changes, &change{row: r, to: b.claim(lane, r)})
 		}
 		if visited++; visited == maxLanesPerBatch {
 			break
@@ -145,8 +148,8 @@ func (b *batch) claimDue(ctx context.Context) error {
 }
 
 // takeDue locks due jobs of a lane. If that empties it, it looks up when to come back.
-func (b *batch) takeDue(ctx context.Context, lane *lane, limit int) ([]*row, error) {
-	due, err := b.db.due(ctx, b.tx, b.options.Name, lane.key, b.now, limit)
+func (b *batch) takeDue(ctx context.Context, lane *lane, limit int, offer int64) ([]*row, error) {
+	due, err := b.db.due(ctx, b.tx, wanted{b.options.Name, lane.key, b.now, limit, offer, b.leaseEnd()})
 	if err != nil || len(due) == limit {
 		return due, err
 	}
@@ -158,7 +161,7 @@ func (b *batch) takeDue(ctx context.Context, lane *lane, limit int) ([]*row, err
 func (b *batch) claim(lane *lane, r *row) state {
 	next := r.state
 	if abandoned := r.lease != 0; abandoned {
-		if b.wasLockedOut {
+		if b.now < b.graceEnds {
 			next.due = b.now + b.options.Lease.Microseconds()/4
 			lane.due = min(lane.due, next.due)
 			return next
@@ -176,9 +179,13 @@ func (b *batch) claim(lane *lane, r *row) state {
 		}
 	}
 	next.lease, next.due = randomToken(), b.leaseEnd()
+	b.take(lane, r)
+	return next
+}
+
+func (b *batch) take(lane *lane, r *row) {
 	b.lanes.occupy(lane, r, b.now)
 	b.claimed = append(b.claimed, r)
-	return next
 }
 
 // committed acts on a batch that is now durable.

@@ -56,7 +56,7 @@ func (l *loop) followClock() {
 	now := l.db.now()
 	if back := l.lastSeen - now; back > clockStep/2 {
 		l.lanes.moveBack(back)
-		l.flushAt, l.renewAt = now, now
+		l.flushAt, l.renewAt, l.graceEnds = now, now, l.graceEnds-back
 		for _, run := range l.running {
 			run.renewAt = now
 		}

@@ -34,12 +34,12 @@ type engine interface {
 	contains(bytes, parameter string) string
 	// space measures the disk, where that can be seen.
 	space(ctx context.Context, reads *sql.DB) (space, error)
-	// executor is the quickest way to run the queue's statements in tx.
-	executor(tx *sql.Tx) executor
+	// batch is transact for the queue's own statements, which it runs in the quickest way.
+	batch(ctx context.Context, work func(context.Context, executor) error) error
 
 	inserter
-	// selectDue locks and scans up to limit jobs of a key, the longest due first.
-	selectDue(ctx context.Context, x executor, scan func(scanner) error, queue, key string, now micros, limit int) error
+	// selectDue locks and scans the jobs that are wanted, the longest due first.
+	selectDue(ctx context.Context, x executor, scan func(scanner) error, w wanted) error
 	// update writes each change whose job still has the lease it names, and sets applied.
 	update(ctx context.Context, x executor, changes []*change) error
 	// prolong renews leases beside a transaction that is held up, where there can be two.

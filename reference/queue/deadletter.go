@@ -108,8 +108,8 @@ func (db *DB) Redrive(ctx context.Context, filter Filter) (int, error) {
 // Discard deletes the matching dead letters for good, and counts them.
 func (db *DB) Discard(ctx context.Context, filter Filter) (count int, err error) {
 	conditions, args := filter.where(db.engine)
-	err = db.engine.transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		x, refs := db.engine.executor(tx), map[int64]bool{}
+	err = db.engine.batch(ctx, func(ctx context.Context, x executor) error {
+		refs := map[int64]bool{}
 		err := x.query(ctx, func(row scanner) error {
 			var ref int64
 			err := row.Scan(&ref)

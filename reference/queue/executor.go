@@ -58,6 +58,10 @@ func (x pgxTx) query(ctx context.Context, scan func(scanner) error, statement st
 	if err != nil {
 		return err
 	}
+	return eachPgxRow(rows, scan)
+}
+
+func eachPgxRow(rows pgx.Rows, scan func(scanner) error) error {
 	defer rows.Close()
 	for rows.Next() {
 		if err := scan(rows); err != nil {

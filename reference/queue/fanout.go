@@ -69,7 +69,7 @@ func (f fanOut) jobs(id string, body []byte) []Job {
 
 // expand replaces one part of a fan-out with its jobs.
 func (b *batch) expand(ctx context.Context, lane *lane) error {
-	parts, err := b.takeDue(ctx, lane, 1)
+	parts, err := b.takeDue(ctx, lane, 1, 0)
 	if err != nil || len(parts) == 0 {
 		return err
 	}

@@ -89,3 +89,10 @@ func (b *batch) planRenewals() {
 		b.renewAt = min(b.renewAt, b.now+lease/8)
 	}
 }
+
+// noteWait spares leases for a while after a long wait for the database, which their holders may have shared.
+func (l *loop) noteWait(since micros) {
+	if now, long := l.db.now(), l.options.Lease.Microseconds()/8; now-since > long {
+		l.graceEnds = now + long
+	}
+}

@@ -27,9 +27,11 @@ type loop struct {
 	released int      // how many of finished have given up their workers
 	flushAt  micros   // when to write finished at the latest
 	renewAt  micros
-	failing  bool
-	lastSeen micros // on the clock
-	advanced micros // by [DB.Advance], in all; negative until it is known
+	// graceEnds is when leases that have run out may be taken over again.
+	graceEnds micros
+	failing   bool
+	lastSeen  micros // on the clock
+	advanced  micros // by [DB.Advance], in all; negative until it is known
 }
 
 // run is an attempt under way.
@@ -183,9 +185,11 @@ func (l *loop) commit() {
 func (l *loop) write(requests []*request) error {
 	ctx, cancel := context.WithTimeout(context.Background(), transactionTimeout)
 	defer cancel()
-	b := &batch{loop: l, requests: requests, now: l.db.now(), orphaned: map[int64]bool{}}
+	began := l.db.now()
+	b := &batch{loop: l, requests: requests, now: began, orphaned: map[int64]bool{}}
 	stopGuarding := l.guardLeases(ctx)
-	err := l.db.engine.transact(ctx, b.write)
+	err := l.db.engine.batch(ctx, b.write)
+	l.noteWait(began)
 	if stopGuarding(); err != nil {
 		l.counts.writeErrors.Add(1)
 		for _, r := range b.claimed {

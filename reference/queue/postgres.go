@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -40,9 +41,9 @@ func openPostgres(location string) (*DB, string, error) {
 // postgresSettings hold for each transaction. The jobs table swings between
 // empty and huge faster than its statistics follow, so the planner is held to the
 // indexes. A node that freezes must not keep its locks.
-const postgresSettings = `SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off;
-	SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off; SET LOCAL jit = off;
-	SET LOCAL plan_cache_mode = force_generic_plan; SET LOCAL idle_in_transaction_session_timeout = '15s'`
+const postgresSettings = `SELECT set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
+	set_config('enable_hashjoin', 'off', true), set_config('enable_mergejoin', 'off', true), set_config('jit', 'off', true),
+	set_config('plan_cache_mode', 'force_generic_plan', true), set_config('idle_in_transaction_session_timeout', '15s', true)`
 
 func (e postgresEngine) transact(ctx context.Context, work func(context.Context, *sql.Tx) error) error {
 	tx, err := e.pool.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
@@ -86,8 +87,6 @@ func (postgresEngine) contains(bytes, parameter string) string {
 
 // space is unknown: the server does not show its disk.
 func (postgresEngine) space(context.Context, *sql.DB) (space, error) { return space{}, nil }
-
-func (postgresEngine) executor(tx *sql.Tx) executor { return sqlTx{tx} }
 
 func (e postgresEngine) close() error { return e.pool.Close() }
 
@@ -155,8 +154,14 @@ func (postgresEngine) insertAtOnce(ctx context.Context, x executor, queue string
 		column(jobs, func(r *row) int64 { return r.held }))
 }
 
-func (postgresEngine) selectDue(ctx context.Context, x executor, scan func(scanner) error, queue, key string, now micros, limit int) error {
-	return x.query(ctx, scan, selectDueSQL+` LIMIT $4 FOR UPDATE SKIP LOCKED`, queue, key, now, limit)
+var leaseDueSQL = `WITH due (seq, id, lease, attempts, crashes, metadata, ref, size, body) AS (` + selectDueSQL + ` LIMIT $4 FOR UPDATE SKIP LOCKED),
+	leased AS (UPDATE hookgauge_jobs j SET lease = $5, due = $6 FROM due WHERE j.seq = due.seq AND ` + takesOfferSQL + `)
+	SELECT seq, id, CASE WHEN ` + takesOfferSQL + ` THEN $5 ELSE lease END, attempts, crashes, metadata, ref, size, body FROM due`
+
+var takesOfferSQL = `$5::bigint <> 0 AND due.lease = 0 AND due.size <= ` + strconv.Itoa(inlineLimit)
+
+func (postgresEngine) selectDue(ctx context.Context, x executor, scan func(scanner) error, w wanted) error {
+	return x.query(ctx, scan, leaseDueSQL, w.queue, w.key, w.now, w.limit, w.offer, w.until)
 }
 
 // prolong skips the jobs that the held-up transaction has locked. No other can take those.

@@ -73,9 +73,20 @@ const selectNextSQL = `SELECT due FROM hookgauge_jobs
 
 const reviveSQL = `UPDATE hookgauge_jobs SET dead_at = NULL, due = $1, attempts = 0, crashes = 0, held = NULL WHERE dead_at IS NOT NULL`
 
-func (db *DB) due(ctx context.Context, x executor, queue, key string, now micros, limit int) (due []*row, err error) {
+// wanted asks for up to limit due jobs of a key.
+type wanted struct {
+	queue, key string
+	now        micros
+	limit      int
+	// offer is 0, or a lease that lasts until then. An engine may give it at once to the jobs that need
+	// no decision: those that are small, and have none.
+	offer int64
+	until micros
+}
+
+func (db *DB) due(ctx context.Context, x executor, w wanted) (due []*row, err error) {
 	err = db.engine.selectDue(ctx, x, func(found scanner) error {
-		r := &row{Job: Job{Key: key}}
+		r := &row{Job: Job{Key: w.key}}
 		due = append(due, r)
 		var ref, size int64
 		err := found.Scan(&r.seq, &r.ID, &r.lease, &r.attempts, &r.crashes, &r.Meta, &ref, &size, &r.Body)
@@ -83,7 +94,7 @@ func (db *DB) due(ctx context.Context, x executor, queue, key string, now micros
 			r.apart = &body{ref: ref, size: size}
 		}
 		return err
-	}, queue, key, now, limit)
+	}, w)
 	return due, err
 }
 

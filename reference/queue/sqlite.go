@@ -96,8 +96,10 @@ type preparedTx struct {
 	last     *sql.Stmt
 }
 
-func (e *sqliteEngine) executor(tx *sql.Tx) executor {
-	return &preparedTx{sqlTx: sqlTx{tx}, prepared: e.prepared}
+func (e *sqliteEngine) batch(ctx context.Context, work func(context.Context, executor) error) error {
+	return e.transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		return work(ctx, &preparedTx{sqlTx: sqlTx{tx}, prepared: e.prepared})
+	})
 }
 
 func (x *preparedTx) isPrepared(ctx context.Context, text string) bool {
@@ -174,8 +176,8 @@ func (e *sqliteEngine) space(ctx context.Context, reads *sql.DB) (space, error) 
 
 func (e *sqliteEngine) close() error { return e.writes.Close() }
 
-func (*sqliteEngine) selectDue(ctx context.Context, x executor, scan func(scanner) error, queue, key string, now micros, limit int) error {
-	return x.query(ctx, scan, limitedDueSQL, queue, key, now, limit)
+func (*sqliteEngine) selectDue(ctx context.Context, x executor, scan func(scanner) error, w wanted) error {
+	return x.query(ctx, scan, limitedDueSQL, w.queue, w.key, w.now, w.limit)
 }
 
 func (*sqliteEngine) update(ctx context.Context, x executor, changes []*change) (err error) {

@@ -20,11 +20,31 @@ type result struct {
 // start runs a claimed job in a goroutine, and returns the means to cancel it.
 func (q *Queue) start(r *row) context.CancelFunc {
 	ctx, cancel := context.WithCancel(q.work)
-	go func() {
+	job := func() {
 		defer cancel()
 		q.results <- q.attempt(ctx, r)
-	}()
+	}
+	select {
+	case q.idle <- job:
+	default:
+		go q.workOn(job)
+	}
 	return cancel
+}
+
+// workOn stays a moment for further jobs, since growing a new goroutine's stack costs a tenth of a delivery.
+func (q *Queue) workOn(job func()) {
+	const moment = 100 * time.Millisecond
+	leave := time.NewTimer(moment)
+	for {
+		job()
+		leave.Reset(moment)
+		select {
+		case job = <-q.idle:
+		case <-leave.C:
+			return
+		}
+	}
 }
 
 func (q *Queue) attempt(ctx context.Context, r *row) result {
