@@ -139,3 +139,9 @@ func (c *Clean) madeBy(row *record, name string, steps int) int {
 	}
 	return -1
 }
+
+// bornWith reports whether an event added the row, and none has changed the column since.
+func (c *Clean) bornWith(row *record, name string, steps int) bool {
+	born := c.madeBy(row, "", steps)
+	return born >= 0 && born == c.madeBy(row, name, steps)
+}

@@ -59,12 +59,13 @@ func (c *Clean) sameSums(wanted, found []*record, steps int) bool {
 	for sign, rows := range map[float64][]*record{1: wanted, -1: found} {
 		for _, row := range rows {
 			for name, value := range row.cells {
-				if isAmount(name, value) && c.counts(row.place(), name) && !namesAStanding(name) && !c.dependsOnOrder(wanted, nil, name, steps) {
+				if isAmount(name, value) && c.counts(row.place(), name) && !namesAStanding(name) {
 					sums[name] += sign * value.number
 				}
 			}
 		}
 	}
+	maps.DeleteFunc(sums, func(name string, _ float64) bool { return c.dependsOnOrder(wanted, nil, name, steps) })
 	return len(sums) > 0 && !slices.ContainsFunc(slices.Collect(maps.Values(sums)), func(sum float64) bool { return math.Abs(sum) > 1e-6 })
 }
 

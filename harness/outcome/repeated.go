@@ -80,8 +80,7 @@ func (c *Clean) repeatedCell(p pair, name string, steps int) (Finding, bool) {
 // Two clean plays can agree on that by chance.
 func (c *Clean) mayBeDrawn(p pair, name string, steps int) bool {
 	want, got := p.want.cells[name], p.got.cells[name]
-	born := c.madeBy(p.want, "", steps)
-	if p.want.Kind != Stored || want.form != got.form || born < 0 || born != c.madeBy(p.want, name, steps) || namesAnAmount(name) || namesACount(name) {
+	if p.want.Kind != Stored || want.form != got.form || !c.bornWith(p.want, name, steps) || namesAnAmount(name) || namesACount(name) {
 		return false
 	}
 	tellsAState := func(value cell) bool {

@@ -60,8 +60,7 @@ func (c *Clean) copiesABalance(rows []*record, name string, steps int) bool {
 // movement of stock does. The two values then differ by other plays' movements.
 func (c *Clean) notesASharedBalance(p pair, name string, steps int) bool {
 	want, got := p.want.cells[name], p.got.cells[name]
-	born := c.madeBy(p.want, "", steps)
-	if want.form != number || got.form != number || born < 0 || born != c.madeBy(p.want, name, steps) {
+	if want.form != number || got.form != number || !c.bornWith(p.want, name, steps) {
 		return false
 	}
 	apart := math.Abs(want.number - got.number)

@@ -10,7 +10,7 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/hookgauge/hookgauge/harness/wire"
+	"github.com/hookgauge/hookgauge/internal/tunnel"
 )
 
 const proxyUser = "hookgauge"
@@ -26,7 +26,7 @@ func (g *Gateway) proxy(ctx context.Context, caller buffered) {
 		return
 	}
 	listed := g.lists(request.URL.Hostname())
-	allowed := subtle.ConstantTimeCompare([]byte(request.Header.Get("Proxy-Authorization")), []byte(wire.Basic(url.UserPassword(proxyUser, g.password)))) == 1
+	allowed := subtle.ConstantTimeCompare([]byte(request.Header.Get("Proxy-Authorization")), []byte(tunnel.Basic(url.UserPassword(proxyUser, g.password)))) == 1
 	const established = "HTTP/1.1 200 OK\r\n\r\n"
 	switch {
 	case !listed && !allowed:
@@ -85,5 +85,5 @@ func (g *Gateway) tunnel(ctx context.Context, address string) (net.Conn, error) 
 	case upstream == nil:
 		return dial(ctx, address)
 	}
-	return wire.Tunnel(ctx, upstream, address, nil)
+	return tunnel.Dial(ctx, upstream, address, nil)
 }

@@ -17,7 +17,7 @@ import (
 
 	"github.com/hookgauge/hookgauge/fixtures/testkit"
 	"github.com/hookgauge/hookgauge/harness/redirect"
-	"github.com/hookgauge/hookgauge/harness/wire"
+	"github.com/hookgauge/hookgauge/internal/tunnel"
 )
 
 // The name resolves nowhere, so a failed redirection reaches nobody.
@@ -142,7 +142,7 @@ func TestOtherHostsAreReachedThroughTheTargetsOwnProxy(t *testing.T) {
 			}()
 			gateway, err := url.Parse(pointed(t, map[string]string{"HTTPS_PROXY": scheme + "://" + own.Addr().String()})["HTTPS_PROXY"])
 			g.Expect(err).NotTo(HaveOccurred())
-			conn, err := wire.Tunnel(t.Context(), gateway, "other.hookgauge.invalid:443", nil)
+			conn, err := tunnel.Dial(t.Context(), gateway, "other.hookgauge.invalid:443", nil)
 			g.Expect(err).NotTo(HaveOccurred())
 			defer conn.Close()
 			g.Expect(io.ReadAll(conn)).To(BeEquivalentTo("hello"))

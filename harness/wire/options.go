@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hookgauge/hookgauge/internal/tunnel"
 	"github.com/hookgauge/hookgauge/reference/signature"
 )
 
@@ -45,7 +46,7 @@ func (c *Client) appendHead(head []byte, request *signature.Request, options Sen
 	}
 	headers = append(headers, request.Headers...)
 	if target.User != nil {
-		headers.Set("Authorization", Basic(target.User))
+		headers.Set("Authorization", tunnel.Basic(target.User))
 	}
 	for _, header := range c.headers {
 		headers.Set(header.Name, header.Value)

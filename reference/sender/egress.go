@@ -1,14 +1,10 @@
 package sender
 
 import (
-	"bufio"
 	"cmp"
 	"context"
-	"crypto/tls"
-	"encoding/base64"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/netip"
@@ -16,8 +12,7 @@ import (
 	"slices"
 	"syscall"
 
-	"golang.org/x/net/proxy"
-
+	"github.com/hookgauge/hookgauge/internal/tunnel"
 	"github.com/hookgauge/hookgauge/reference/service"
 )
 
@@ -96,9 +91,10 @@ func (e egress) dial(ctx context.Context, network, address string) (net.Conn, er
 			continue
 		}
 		var conn net.Conn
-		if conn, err = tunnel(ctx, way.proxy, net.JoinHostPort(checked.Unmap().String(), port)); err == nil {
+		if conn, err = tunnel.Dial(ctx, way.proxy, net.JoinHostPort(checked.Unmap().String(), port), nil); err == nil {
 			return conn, nil
 		}
+		err = fmt.Errorf("the proxy: %w", err)
 	}
 	return nil, err
 }
@@ -110,47 +106,4 @@ func (e egress) refusePrivate(_, address string, _ syscall.RawConn) error {
 		return ErrPrivateAddress
 	}
 	return nil
-}
-
-// tunnel connects to address through a proxy.
-func tunnel(ctx context.Context, through *url.URL, address string) (net.Conn, error) {
-	var dialer proxy.ContextDialer = new(net.Dialer)
-	port := "80"
-	switch through.Scheme {
-	case "https":
-		dialer, port = new(tls.Dialer), "443"
-	case "socks5", "socks5h":
-		socks, err := proxy.FromURL(through, proxy.Direct)
-		if dialer, ok := socks.(proxy.ContextDialer); ok {
-			return dialer.DialContext(ctx, "tcp", address)
-		}
-		return nil, fmt.Errorf("the SOCKS proxy cannot be used: %w", err)
-	}
-	conn, err := dialer.DialContext(ctx, "tcp", net.JoinHostPort(through.Hostname(), cmp.Or(through.Port(), port)))
-	if err != nil {
-		return nil, fmt.Errorf("reach the proxy: %w", err)
-	}
-	keep := context.AfterFunc(ctx, func() { _ = conn.Close() })
-	if err = connect(conn, through.User, address); !keep() || err != nil {
-		_ = conn.Close()
-		return nil, fmt.Errorf("ask the proxy for a tunnel: %w", cmp.Or(ctx.Err(), err))
-	}
-	return conn, nil
-}
-
-func connect(conn net.Conn, user *url.Userinfo, address string) error {
-	request := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: address}, Host: address, Header: http.Header{}}
-	if user != nil {
-		password, _ := user.Password()
-		request.Header.Set("Proxy-Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))
-	}
-	if err := request.Write(conn); err != nil {
-		return err
-	}
-	// The endpoint says nothing before we do, so the buffer can hold none of its bytes.
-	reply, err := http.ReadResponse(bufio.NewReader(io.LimitReader(conn, 64<<10)), request) //nolint:bodyclose // Its body is the tunnel.
-	if err == nil && reply.StatusCode/100 != 2 {
-		err = fmt.Errorf("it answered %d", reply.StatusCode)
-	}
-	return err
 }
