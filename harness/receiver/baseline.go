@@ -133,6 +133,10 @@ func (s *Scenario) calibrateEffects() {
 		s.Abort(fmt.Errorf("the effects control counts %d for an event that was never sent; it must count only ${HOOKGAUGE_EVENT_ID}'s effects", count))
 	}
 	s.Baseline.Lag, s.Baseline.Once = tally.Waited, tally.Count
+	if s.countsByWatch() {
+		// The first readings of large tables are slow, which is no lag of the target's.
+		s.Baseline.Lag = max(tally.Waited-s.watcher.Slowest(), tally.Waited/3)
+	}
 	s.Policy.EffectWithin = s.Policy.Declared.EffectWithin.Or(max(defaultEffectWithin, 3*tally.Waited).Round(100 * time.Millisecond))
 	s.learnBaseline()
 	s.Baseline.Once = max(s.Count(event), 1)

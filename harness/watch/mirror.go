@@ -17,6 +17,9 @@ const (
 	longestCell = 32 << 10
 	// patience is how long a database may fail to answer, as while it is migrated or its owner restarts.
 	patience = 10 * time.Second
+	// Once enoughToTell new rows have come to one part of a large table, the rest of it is scanned only now and then.
+	enoughToTell   = 10
+	wholeScanEvery = time.Second
 )
 
 // engine reads one database.

@@ -22,31 +22,10 @@ type postgres struct {
 	// start and since are transaction ids, and snapshot tells whether any has ended since the reading before.
 	start, since uint32
 	snapshot     string
-	// ends has the page in which each table ended at the start. scanned is when all were last scanned whole.
+	// ends has where each table ended at the start. scanned is when all were last scanned whole.
 	ends     map[string]*end
 	scanned  time.Time
 	wasWhole bool
-}
-
-// end is where a table's new rows are expected. A table with room in older pages soon shows that, and until enough
-// rows have come to tell, it is scanned whole.
-type end struct {
-	page, rows int
-	strayed    bool
-}
-
-const (
-	enoughToTell   = 10
-	wholeScanEvery = time.Second
-)
-
-// findEnds leaves out partitioned tables, whose pages are those of their parts.
-func (p *postgres) findEnds(ctx context.Context, tx *sql.Tx) error {
-	p.ends = map[string]*end{}
-	return each(ctx, tx, `SELECT c.oid::regclass::text, pg_relation_size(c.oid) / current_setting('block_size')::int - 1 FROM `+postgresTables+`
-		AND c.relkind = 'r' AND NOT c.relhassubclass`, func(values []sql.RawBytes) {
-		p.ends[string(values[0])] = &end{page: int(gjson.ParseBytes(values[1]).Int())}
-	})
 }
 
 const postgresTables = `pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace AND c.relkind IN ('r', 'p') AND NOT c.relispartition
@@ -112,11 +91,10 @@ func (p *postgres) readRows(ctx context.Context, tx *sql.Tx, into *reading) erro
 	}
 	for i, id := range ids {
 		into.table(id, p.tables[id])
-		scans[i] = fmt.Sprintf(`SELECT %d, concat(t.tableoid, t.ctid, t.xmin), CASE WHEN age(t.xmin) <= (SELECT age('%d'::xid)) THEN to_json(t.*)::text END,
-			(t.ctid::text::point)[0]
-			FROM %s t WHERE age(t.xmin) <= (SELECT age('%d'::xid))`, i, p.since, id, p.start)
-		if at := p.ends[id]; !whole && at != nil && at.page > 0 && at.rows >= enoughToTell && !at.strayed {
-			scans[i] += fmt.Sprintf(" AND t.ctid >= '(%d,0)'::tid", at.page)
+		scans[i] = fmt.Sprintf(`SELECT %d, concat(t.tableoid, t.ctid, t.xmin), CASE WHEN age(t.xmin) <= (SELECT age('%d'::xid)) THEN to_json(t.*)::text END, %s
+			FROM %s t WHERE age(t.xmin) <= (SELECT age('%d'::xid))`, i, p.since, p.ends[id].test(), id, p.start)
+		if !whole {
+			scans[i] += " AND " + p.ends[id].filter()
 		}
 	}
 	if len(scans) == 0 {
@@ -126,10 +104,7 @@ func (p *postgres) readRows(ctx context.Context, tx *sql.Tx, into *reading) erro
 		id, version := ids[gjson.ParseBytes(values[0]).Int()], string(values[1])
 		if !into.keep(id, version) && values[2] != nil {
 			into.add(id, version, cellsOf(values[2]))
-			if at := p.ends[id]; at != nil {
-				at.rows++
-				at.strayed = at.strayed || int(gjson.ParseBytes(values[3]).Int()) < at.page
-			}
+			p.ends[id].learn(values[3])
 		}
 	})
 }

@@ -25,6 +25,7 @@ type Watcher struct {
 	// reading is held through a reading. began is when the latest one began, and rested when the next one may.
 	reading       sync.Mutex
 	began, rested time.Time
+	slowest       time.Duration
 	err           error
 
 	mu        sync.Mutex
@@ -155,8 +156,16 @@ func (w *Watcher) Read(ctx context.Context) error {
 	for _, database := range w.mirrors() {
 		w.err = errors.Join(w.err, database.update(ctx, w))
 	}
+	w.slowest = max(w.slowest, time.Since(w.began))
 	w.rested = time.Now().Add(min(max(restBetween, time.Since(w.began)), 25*restBetween))
 	return w.err
+}
+
+// Slowest is the longest that a reading has taken.
+func (w *Watcher) Slowest() time.Duration {
+	w.reading.Lock()
+	defer w.reading.Unlock()
+	return w.slowest
 }
 
 func (w *Watcher) mirrors() []*mirror {

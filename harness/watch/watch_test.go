@@ -254,3 +254,17 @@ func TestMySQLRowsAreFoundWhereverTheirKeysFall(t *testing.T) {
 	add("zz")
 	g.Expect(seen(t, mine)).To(HaveLen(17))
 }
+
+func TestPostgresFindsAnOldRowThatChangesAfterManyNewOnes(t *testing.T) {
+	g, a := NewWithT(t), open(t, testkit.Postgres(t))
+	a.run(`CREATE TABLE t ("the key" text PRIMARY KEY, v text)`)
+	a.fill("t", 3000, func(i int) string { return fmt.Sprintf(`('it''s %%s \%04d', 'old')`, i) })
+	a.run(`DELETE FROM t WHERE "the key" LIKE '%5'`, `VACUUM t`)
+	mine := a.watched().Follow("cus_Mine1234")
+	for i := range 15 {
+		a.run(fmt.Sprintf(`INSERT INTO t VALUES ('z%d', 'cus_Mine1234')`, i))
+		g.Expect(seen(t, mine)).To(HaveLen(i + 1))
+	}
+	a.run(`UPDATE t SET v = 'cus_Mine1234' WHERE "the key" LIKE '%0001'`)
+	g.Eventually(func() []string { return seen(t, mine) }, "1m").Should(HaveLen(16))
+}
