@@ -64,7 +64,7 @@ func (b *batch) recordResults(ctx context.Context) error {
 		} else {
 			changes = append(changes, &change{row: r.row, to: *r.next, quiet: r.advice.expected})
 		}
-		if b.options.LogAttempts && r.row.Key != alertKey {
+		if b.options.LogAttempts && r.row.Key != alertKey && !r.untried {
 			log = append(log, r.entry)
 		}
 	}
@@ -116,11 +116,12 @@ func (b *batch) claimDue(ctx context.Context) error {
 			continue
 		}
 		allowed := b.lanes.allowance(lane, b.now)
-		if allowed == 0 {
+		limit := allowed + b.lanes.wantedAhead(lane, allowed, b.now)
+		if limit == 0 {
 			continue
 		}
-		offer := randomToken()
-		due, err := b.takeDue(ctx, lane, allowed, offer)
+		offer, slotsEnd := randomToken(), len(b.claimed)+allowed
+		due, err := b.takeDue(ctx, lane, limit, offer)
 		if err != nil {
 			return err
 		}
@@ -135,6 +136,9 @@ func (b *batch) claimDue(ctx context.Context) error {
 			default:
 				changes = append(changes, &change{row: r, to: b.claim(lane, r)})
 			}
+		}
+		for _, r := range b.claimed[min(slotsEnd, len(b.claimed)):] {
+			b.lanes.vacate(r)
 		}
 		if visited++; visited == maxLanesPerBatch {
 			break
@@ -209,7 +213,13 @@ func (b *batch) committed() {
 		}
 	}
 	for _, r := range b.claimed {
-		b.running[r] = &run{cancel: b.start(r), renewAt: b.nextRenewal()}
+		waiting := b.lanes.get(r.Key).ahead.waiting
+		ctx, cancel := context.WithCancel(b.work)
+		if b.running[r] = (&run{r, ctx, cancel, waiting, b.nextRenewal()}); r.hasSlot {
+			b.start(b.running[r])
+		} else {
+			waiting <- b.running[r]
+		}
 	}
 	b.planRenewals()
 	b.counts.running.Store(int64(len(b.running)))

@@ -18,10 +18,11 @@ type lane struct {
 	key       string
 	due       micros // no job of the key is known to be due before this
 	notBefore micros // when its rate limit or a pause lets the next job start
-	running   int    // workers taken
+	running   int    // slots taken
 	ended     int    // of those, the ones whose result waits for the next commit
 	awaits    *body  // that of its first due job, if there was no memory for it
 	window    window
+	ahead     ahead
 }
 
 // lanes shares the workers out among keys.
@@ -94,7 +95,7 @@ func (ls *lanes) fits(l *lane, r *row) bool { return ls.memory.fits(r.apart, l.r
 func (ls *lanes) occupy(l *lane, r *row, now micros) {
 	ls.memory.take(r)
 	l.running++
-	r.atStart, l.window.active = l.running, now
+	r.hasSlot, r.atStart, l.window.active = true, l.running, now
 	ls.running++
 	if rate := ls.limit(l.key).Rate; rate > 0 {
 		const longestGap = float64(24 * time.Hour / time.Microsecond)
@@ -104,16 +105,24 @@ func (ls *lanes) occupy(l *lane, r *row, now micros) {
 
 func (ls *lanes) release(r *row) {
 	ls.memory.release(r)
-	ls.byKey[r.Key].running--
+	ls.vacate(r)
 	ls.running--
 }
 
-// wake is the first time at which a job can be claimed without another ending.
+func (ls *lanes) vacate(r *row) {
+	if r.hasSlot {
+		r.hasSlot = false
+		ls.byKey[r.Key].running--
+	}
+}
+
+// wake is the first time at which a job can be claimed, or handed back, without another ending.
 // It forgets the lanes that have nothing left to remember.
 func (ls *lanes) wake(now micros) micros {
 	const fewLanes = 64
 	first := never
 	for key, l := range ls.byKey {
+		first = min(first, l.staleAt())
 		if l.due == never && l.running == 0 && l.notBefore <= now-rateSlack {
 			learnt := ls.adaptive && (l.window.size != firstWindow || len(ls.byKey) <= fewLanes)
 			if !learnt || now-l.window.active > windowMemory {
@@ -145,6 +154,7 @@ func (ls *lanes) opensAt(l *lane, now micros) micros {
 func (ls *lanes) moveBack(by micros) {
 	for _, l := range ls.byKey {
 		l.notBefore, l.window.active, l.window.changed = l.notBefore-by, l.window.active-by, l.window.changed-by
+		l.ahead.refusedAt -= by
 		if l.due != never {
 			l.due -= by
 		}

@@ -34,9 +34,12 @@ type loop struct {
 	advanced  micros // by [DB.Advance], in all; negative until it is known
 }
 
-// run is an attempt under way.
+// run is a job that this process has leased.
 type run struct {
+	row     *row
+	ctx     context.Context
 	cancel  context.CancelFunc
+	behind  <-chan *run // the jobs that wait for a slot of its key
 	renewAt micros
 }
 
@@ -80,6 +83,7 @@ func (l *loop) serve() {
 		case <-timer.C:
 		case <-closing:
 			requests, closing, l.lanes.workers = nil, nil, 0
+			l.handBackStale(never)
 		case <-abandoned:
 			abandoned, giveUp = nil, time.After(abandonWait)
 		case <-giveUp:
@@ -135,6 +139,9 @@ func (l *loop) collect(r result) {
 	}
 	l.finished = append(l.finished, r)
 	l.flushAt = min(l.flushAt, now+resultDelay.Microseconds())
+	if l.passSlot(lane, r, now); !r.row.hasSlot {
+		return
+	}
 	// A backlog is refilled a quarter of its workers at a time: often enough to keep them
 	// busy, and seldom enough that commits do not take the time from them.
 	if lane.ended++; lane.due <= now && 4*lane.ended >= lane.running {
@@ -152,8 +159,11 @@ func (l *loop) sleep() time.Duration {
 // commit writes all that is pending, then answers those who wait and starts the
 // jobs that were claimed.
 func (l *loop) commit() {
+	l.handBackStale(l.db.now())
 	for _, r := range l.finished[l.released:] {
-		l.lanes.get(r.row.Key).ended--
+		if r.row.hasSlot {
+			l.lanes.get(r.row.Key).ended--
+		}
 		l.lanes.release(r.row)
 	}
 	l.released = len(l.finished)

@@ -154,9 +154,9 @@ func (postgresEngine) insertAtOnce(ctx context.Context, x executor, queue string
 		column(jobs, func(r *row) int64 { return r.held }))
 }
 
-var leaseDueSQL = `WITH due (seq, id, lease, attempts, crashes, metadata, ref, size, body) AS (` + selectDueSQL + ` LIMIT $4 FOR UPDATE SKIP LOCKED),
+var leaseDueSQL = `WITH due (seq, id, was_due, lease, attempts, crashes, metadata, ref, size, body) AS (` + selectDueSQL + ` LIMIT $4 FOR UPDATE SKIP LOCKED),
 	leased AS (UPDATE hookgauge_jobs j SET lease = $5, due = $6 FROM due WHERE j.seq = due.seq AND ` + takesOfferSQL + `)
-	SELECT seq, id, CASE WHEN ` + takesOfferSQL + ` THEN $5 ELSE lease END, attempts, crashes, metadata, ref, size, body FROM due`
+	SELECT seq, id, was_due, CASE WHEN ` + takesOfferSQL + ` THEN $5 ELSE lease END, attempts, crashes, metadata, ref, size, body FROM due`
 
 var takesOfferSQL = `$5::bigint <> 0 AND due.lease = 0 AND due.size <= ` + strconv.Itoa(inlineLimit)
 

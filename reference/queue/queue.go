@@ -20,7 +20,7 @@ type Queue struct {
 
 	requests   chan *request
 	results    chan result
-	idle       chan func()
+	idle       chan *run
 	discovered chan map[string]micros
 
 	closing    <-chan struct{} // Shutdown was called: take and start nothing more
@@ -44,7 +44,7 @@ func New(db *DB, handler Handler, options Options) (*Queue, error) {
 		fullLog:    rate.Sometimes{Interval: time.Minute},
 		requests:   make(chan *request),
 		results:    make(chan result, options.Workers),
-		idle:       make(chan func()),
+		idle:       make(chan *run),
 		discovered: make(chan map[string]micros),
 		loopEnded:  make(chan struct{}),
 	}

@@ -14,7 +14,9 @@ type row struct {
 	seq     int64
 	created micros
 	apart   *body
-	atStart int // how many jobs of its key were running once it was claimed
+	atStart int    // how many jobs of its key were running once it started
+	hasSlot bool   // of its key's limit; see [ahead]
+	wasDue  micros // before it was claimed
 	state
 
 	// These are known only while it is being stored.
@@ -64,7 +66,7 @@ type change struct {
 	applied bool
 }
 
-var selectDueSQL = `SELECT seq, id, lease, attempts, crashes, metadata, coalesce(body_ref, 0), coalesce(body_size, length(body), 0),
+var selectDueSQL = `SELECT seq, id, due, lease, attempts, crashes, metadata, coalesce(body_ref, 0), coalesce(body_size, length(body), 0),
 	CASE WHEN length(body) <= ` + strconv.Itoa(inlineLimit) + ` THEN body END FROM hookgauge_jobs
 	WHERE queue = $1 AND key = $2 AND due <= $3 AND dead_at IS NULL ORDER BY due`
 
@@ -89,7 +91,7 @@ func (db *DB) due(ctx context.Context, x executor, w wanted) (due []*row, err er
 		r := &row{Job: Job{Key: w.key}}
 		due = append(due, r)
 		var ref, size int64
-		err := found.Scan(&r.seq, &r.ID, &r.lease, &r.attempts, &r.crashes, &r.Meta, &ref, &size, &r.Body)
+		err := found.Scan(&r.seq, &r.ID, &r.wasDue, &r.lease, &r.attempts, &r.crashes, &r.Meta, &ref, &size, &r.Body)
 		if ref != 0 || size > inlineLimit {
 			r.apart = &body{ref: ref, size: size}
 		}

@@ -15,7 +15,7 @@ type Stats struct {
 	Succeeded, Failed      int64 // attempts
 	DeadLettered           int64
 	Commits, FailedCommits int64
-	Running                int64 // attempts under way now
+	Running                int64 // attempts under way now, or about to be
 }
 
 // Backlog describes what the database holds for a queue, across all processes.
@@ -38,7 +38,7 @@ func (c *counts) add(b *batch) {
 	c.buried.Add(int64(len(b.buried) + b.parked))
 	for _, r := range b.finished {
 		switch {
-		case r.row.Key == alertKey:
+		case r.row.Key == alertKey, r.untried:
 		case r.next == nil:
 			c.succeeded.Add(1)
 		default:

@@ -44,6 +44,9 @@ const (
 	timedOut
 )
 
+// strains reports whether the destination may have more than it can take.
+func (k endingKind) strains() bool { return k == refused || k == timedOut }
+
 func (w *window) learn(o ending, timeout micros) {
 	w.active = o.ended
 	switch o.kind {

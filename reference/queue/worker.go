@@ -15,29 +15,33 @@ type result struct {
 	kind   endingKind
 	advice advice
 	entry  LoggedAttempt
+	// successor has taken over its slot.
+	successor *run
+	untried   bool // it was leased ahead, and is handed back
 }
 
-// start runs a claimed job in a goroutine, and returns the means to cancel it.
-func (q *Queue) start(r *row) context.CancelFunc {
-	ctx, cancel := context.WithCancel(q.work)
-	job := func() {
-		defer cancel()
-		q.results <- q.attempt(ctx, r)
-	}
+// start runs a claimed job in a goroutine.
+func (q *Queue) start(job *run) {
 	select {
 	case q.idle <- job:
 	default:
 		go q.workOn(job)
 	}
-	return cancel
 }
 
 // workOn stays a moment for further jobs, since growing a new goroutine's stack costs a tenth of a delivery.
-func (q *Queue) workOn(job func()) {
+func (q *Queue) workOn(job *run) {
 	const moment = 100 * time.Millisecond
 	leave := time.NewTimer(moment)
 	for {
-		job()
+		ended := q.attempt(job.ctx, job.row)
+		if job.cancel(); !ended.kind.strains() {
+			ended.successor = next(job.behind)
+		}
+		q.results <- ended
+		if job = ended.successor; job != nil {
+			continue
+		}
 		leave.Reset(moment)
 		select {
 		case job = <-q.idle:
