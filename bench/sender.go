@@ -65,7 +65,7 @@ func (b *bench) deliveries(who, engine, mode string) (s sample) {
 func deliver(args []string) {
 	who, mode, location, sink, duration := args[0], args[1], args[2], args[3], must(time.ParseDuration(args[4]))
 	box := map[string]func(location, sink string) outbox{"hookgauge": newReference, "river": newRiver}[who](location, sink)
-	count, backlog := int(6000*duration.Seconds()), mode == "delivered from a backlog"
+	count, backlog := int(backlogRate*duration.Seconds()), mode == "delivered from a backlog"
 	if backlog {
 		box.preload(count)
 	}
@@ -77,6 +77,9 @@ func deliver(args []string) {
 	await("the deliveries", func() bool { return !box.unfinished() })
 	fmt.Println(count, int64(time.Since(began)))
 }
+
+// backlogRate sizes a backlog, in events a second, so that the reference takes about as long as any other measurement.
+const backlogRate = 24_000
 
 // deliveryWorkers is how many deliveries each outbox makes at once.
 const deliveryWorkers = 256

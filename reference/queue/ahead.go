@@ -8,7 +8,7 @@ const (
 	// It takes fewestQuick such jobs between two commits, and calm without a refusal.
 	fewestQuick = 8
 	calm        = micros(time.Second / time.Microsecond)
-	mostAhead   = 1024
+	mostAhead   = 2048
 )
 
 // ahead is the jobs of a key that are leased and wait for a slot. A key whose jobs end faster than the loop commits
@@ -29,7 +29,7 @@ func next(waiting <-chan *run) *run {
 	}
 }
 
-// wantedAhead is how many jobs to lease beyond the allowed ones: enough for two more turns like the last.
+// wantedAhead is how many jobs to lease beyond the allowed ones: enough for three more turns like the last.
 // Each reserves a worker, and half the workers are left to other keys.
 func (ls *lanes) wantedAhead(l *lane, allowed int, now micros) int {
 	quick := l.ahead.quick
@@ -40,7 +40,7 @@ func (ls *lanes) wantedAhead(l *lane, allowed int, now micros) int {
 	if l.ahead.waiting == nil {
 		l.ahead.waiting = make(chan *run, mostAhead)
 	}
-	return max(min(min(2*quick, mostAhead)-len(l.ahead.waiting), ls.workers/2-ls.running-allowed), 0)
+	return max(min(min(3*quick, mostAhead)-len(l.ahead.waiting), ls.workers/2-ls.running-allowed), 0)
 }
 
 // passSlot sees that the slot of a job that has ended goes to one that waits. After a refusal, none is kept waiting.
@@ -84,7 +84,6 @@ func (l *loop) handBackStale(by micros) {
 func (l *loop) handBack(lane *lane) {
 	for waiting := next(lane.ahead.waiting); waiting != nil; waiting = next(lane.ahead.waiting) {
 		r := waiting.row
-		waiting.cancel()
 		delete(l.running, r)
 		l.finished = append(l.finished, result{row: r, untried: true, next: &state{due: r.wasDue, attempts: r.attempts, crashes: r.crashes}})
 		l.flushAt = 0

@@ -209,16 +209,16 @@ func (b *batch) committed() {
 	for _, renewal := range b.renewals {
 		run := b.running[renewal.row]
 		if run.renewAt = b.nextRenewal(); !renewal.applied {
-			run.cancel() // another process has taken the job over
+			run.lose() // another process has taken the job over
 		}
 	}
 	for _, r := range b.claimed {
 		waiting := b.lanes.get(r.Key).ahead.waiting
-		ctx, cancel := context.WithCancel(b.work)
-		if b.running[r] = (&run{r, ctx, cancel, waiting, b.nextRenewal()}); r.hasSlot {
-			b.start(b.running[r])
+		job := &run{row: r, behind: waiting, renewAt: b.nextRenewal()}
+		if b.running[r] = job; r.hasSlot {
+			b.start(job)
 		} else {
-			waiting <- b.running[r]
+			waiting <- job
 		}
 	}
 	b.planRenewals()

@@ -34,15 +34,6 @@ type loop struct {
 	advanced  micros // by [DB.Advance], in all; negative until it is known
 }
 
-// run is a job that this process has leased.
-type run struct {
-	row     *row
-	ctx     context.Context
-	cancel  context.CancelFunc
-	behind  <-chan *run // the jobs that wait for a slot of its key
-	renewAt micros
-}
-
 func newLoop(q *Queue) *loop {
 	l := &loop{Queue: q, running: map[*row]*run{}, flushAt: never, renewAt: never, advanced: -1}
 	l.lanes = lanes{

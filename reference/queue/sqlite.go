@@ -29,7 +29,7 @@ const (
 	// timeout, as transact does the waiting. Its cache need only hold the jobs in
 	// flight and the indexes' inner pages; the system caches the rest.
 	sqliteWriter = "_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)" +
-		"&_pragma=cache_size(-4000)&_pragma=journal_size_limit(8388608)&_pragma=temp_store(MEMORY)"
+		"&_pragma=cache_size(-4000)&_pragma=temp_store(MEMORY)"
 	sqliteReader = "_pragma=busy_timeout(10000)&_pragma=query_only(1)&_pragma=temp_store(MEMORY)"
 )
 
@@ -42,7 +42,7 @@ func openSQLite(name string) (*DB, string, error) {
 		return nil, name, err
 	}
 	uri := "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?"
-	writes, err := sql.Open("sqlite", uri+sqliteWriter)
+	writes, err := sql.Open("sqlite", uri+sqliteWriter+logSize(path))
 	if err != nil {
 		return nil, name, err
 	}
@@ -51,6 +51,15 @@ func openSQLite(name string) (*DB, string, error) {
 		return nil, name, errors.Join(err, writes.Close())
 	}
 	return &DB{engine: &sqliteEngine{path: path, writes: sized(writes, 1)}, reads: sized(reads, 4)}, path, nil
+}
+
+// logSize lets the log grow to a quarter of the disk's reserve, and at least to SQLite's usual 4 MB. The longer it
+// is, the more writes to one page a checkpoint saves.
+func logSize(path string) string {
+	const page = 4096
+	total, _, largestFile, _ := diskOf(path) // a disk that cannot be measured counts as small
+	size := max(space{total: min(total, largestFile)}.reserve()/4, 1000*page)
+	return fmt.Sprintf("&_pragma=wal_autocheckpoint(%d)&_pragma=journal_size_limit(%d)", size/page, 2*size)
 }
 
 // createPrivate makes the file unless it exists: it will hold payloads and

@@ -5,8 +5,40 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"sync"
 	"time"
 )
+
+// run is a job that this process has leased.
+type run struct {
+	row     *row
+	behind  <-chan *run // the jobs that wait for a slot of its key
+	renewAt micros
+
+	mu     sync.Mutex
+	lost   bool
+	cancel context.CancelFunc
+}
+
+// begin returns the context of the run's attempt.
+func (r *run) begin(work context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithTimeout(work, timeout)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.cancel = cancel; r.lost {
+		cancel()
+	}
+	return ctx, cancel
+}
+
+// lose cancels the attempt, whether or not it has begun.
+func (r *run) lose() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.lost = true; r.cancel != nil {
+		r.cancel()
+	}
+}
 
 // result is how an attempt ended.
 type result struct {
@@ -34,8 +66,8 @@ func (q *Queue) workOn(job *run) {
 	const moment = 100 * time.Millisecond
 	leave := time.NewTimer(moment)
 	for {
-		ended := q.attempt(job.ctx, job.row)
-		if job.cancel(); !ended.kind.strains() {
+		ended := q.attempt(job)
+		if !ended.kind.strains() {
 			ended.successor = next(job.behind)
 		}
 		q.results <- ended
@@ -51,16 +83,17 @@ func (q *Queue) workOn(job *run) {
 	}
 }
 
-func (q *Queue) attempt(ctx context.Context, r *row) result {
+func (q *Queue) attempt(job *run) result {
+	r := job.row
 	attempt := &Attempt{Job: r.Job, Number: r.attempts + 1}
 	var err error
-	if attempt.Body, err = q.bodyOf(ctx, r); err != nil && !errors.Is(err, errBodyGone) {
+	if attempt.Body, err = q.bodyOf(q.work, r); err != nil && !errors.Is(err, errBodyGone) {
 		// The fault is the database's, so it costs the job no attempt.
 		return result{row: r, next: &state{due: q.db.now() + time.Second.Microseconds(), attempts: r.attempts}, entry: LoggedAttempt{
 			ID: r.ID, Key: r.Key, Number: attempt.Number, Started: time.Now(), Error: storable("read the body: " + err.Error()),
 		}}
 	}
-	ctx, cancel := context.WithTimeout(ctx, q.options.Timeout)
+	ctx, cancel := job.begin(q.work, q.options.Timeout)
 	defer cancel()
 	started := time.Now()
 	if err == nil {

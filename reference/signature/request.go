@@ -82,9 +82,13 @@ func HeadersFrom(h http.Header) Headers {
 
 // HTTP converts h for net/http, which spells the names its own way.
 func (h Headers) HTTP() http.Header {
-	header := make(http.Header, len(h))
-	for _, line := range h {
-		header.Add(line.Name, line.Value)
+	header, values := make(http.Header, len(h)), make([]string, len(h))
+	for i, line := range h {
+		name := http.CanonicalHeaderKey(line.Name)
+		if header[name] == nil {
+			header[name] = values[i : i : i+1] // which saves an allocation for each name
+		}
+		header[name] = append(header[name], line.Value)
 	}
 	return header
 }
