@@ -43,6 +43,8 @@ type Run struct {
 	issuer     issuer
 	// refused is set once the app has declined to call at all, as an open circuit breaker does.
 	refused atomic.Bool
+	// dropped is set once an operation has reported success and made no call.
+	dropped atomic.Bool
 	// down is set once the app has gone on declining for the longest wait.
 	down atomic.Bool
 	// hung is set once an operation has neither called nor ended, and stuck until the app has been restarted since.

@@ -37,10 +37,16 @@ func (sc *Scenario) Begin(kind Kind, count int, script scripted.Script) *Operati
 		if sc.stuck.Load() {
 			sc.GiveUp("the %s control neither called nor ended; see client/retry/after-failures", kind)
 		}
+		if !sc.Baseline[kind].Detached() {
+			sc.dropped.Store(true)
+		}
 		sc.GiveUp("the %s control made no call", kind)
 	}
 	return op
 }
+
+// Drops reports whether the app has been seen to drop a call in silence.
+func (r *Run) Drops() bool { return r.dropped.Load() }
 
 // Several calls act for 0 to n-1: side by side, unless one operation's failures stop the app from making the next.
 func (sc *Scenario) Several(n int, act func(i int)) {

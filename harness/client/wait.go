@@ -45,6 +45,9 @@ func (op *Operation) awaitFirst(linger time.Duration) bool {
 	if calibrating := sc.Baseline == nil; calibrating {
 		limit = min(sc.MaxWait, 2*stalling)
 	}
+	if sc.Drops() && !sc.Baseline[op.kind].Detached() {
+		linger = min(linger, queueing/8) // the first dropped call had its full wait
+	}
 	silence := linger
 	if sc.Baseline[op.kind].Detached() {
 		silence += sc.Policy().Timeout.Std() // an earlier call may hold the only worker until it times out

@@ -19,7 +19,7 @@ func (s suite) cache() {
 			ID: "client/cache/fresh", Level: check.Must, Needs: needs, Source: "RFC 9111, 4.2 Freshness",
 			Why: "Answers that change slowly are fetched for every event, at the cost of time and the rate limit.",
 			Fix: "Keep each answer for its max-age, in a place that outlives the call.",
-		}, comeFromTheCache)
+		}, s.comeFromTheCache)
 
 		stale := record(s, scene.SideBySide, readAfterExpiry)
 
@@ -73,14 +73,14 @@ func readAfterExpiry(sc *client.Scenario) twice {
 	return seen
 }
 
-func comeFromTheCache(t twice) check.Finding {
+func (s suite) comeFromTheCache(t twice) check.Finding {
 	switch {
 	case len(t.second.Attempts) > 0:
 		return check.Unmet("called again for an answer with max-age=60; want no call").Showing(show(t.first.Last())).ToConfirm()
 	case t.second.Failure != nil && t.first.Failure == nil:
 		return check.Unmet("made no call, and failed: %v", t.second.Failure).ToConfirm()
 	default:
-		return check.Met("made no call")
+		return s.restingOnSilence(check.Met("made no call"))
 	}
 }
 

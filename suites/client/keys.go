@@ -83,7 +83,7 @@ func eachBeSent(w separateWrites) check.Finding {
 
 func (s suite) shareAKey(t twice) check.Finding {
 	if len(t.second.Attempts) == 0 {
-		return check.Met("made no second write")
+		return s.restingOnSilence(check.Met("made no second write"))
 	}
 	again := t.second.Attempts[0]
 	first, second := s.Key(t.first.Attempts[0]), s.Key(again)

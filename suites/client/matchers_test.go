@@ -100,7 +100,7 @@ func TestMatchersOfWrites(t *testing.T) {
 
 func TestMatchersOfCachesAndLimits(t *testing.T) {
 	s := declaring()
-	madeup.Try(t, comeFromTheCache).Passes(twice{first: tried(200)}).Fails(twice{tried(200), tried(200)}, "called again")
+	madeup.Try(t, s.comeFromTheCache).Passes(twice{first: tried(200)}).Fails(twice{tried(200), tried(200)}, "called again")
 	madeup.Try(t, callAgain("expiry")).Passes(twice{tried(200), tried(200)}).Fails(twice{first: tried(200)}, "no call after expiry")
 	madeup.Try(t, s.keepToTheCap).Passes(crowd{9, 9, 2}).Fails(crowd{9, 9, 3}, "the policy says 2").CannotDecide(crowd{9, 1, 1}, "too few")
 	reads := func(gap time.Duration) client.Outcome {

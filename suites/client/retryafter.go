@@ -123,7 +123,11 @@ func (s suite) waitAsAsked(t throttled) check.Finding {
 	if len(t.Skipped) > 0 {
 		seen.Skipped = t.Skipped[0]
 	}
-	return judge.WaitAsAsked()(seen)
+	finding := judge.WaitAsAsked()(seen)
+	if len(t.Attempts) == 1 {
+		return s.restingOnSilence(finding)
+	}
+	return finding
 }
 
 // askInJunk returns the read that shows the client's own wait best. With jitter, any one wait may be

@@ -58,6 +58,14 @@ func record[T any](s suite, stage scene.Stage, act func(*client.Scenario) T) *ch
 	})
 }
 
+// restingOnSilence is for a finding that passes because a call was not made, which shows nothing of an app that drops calls.
+func (s suite) restingOnSilence(finding check.Finding) check.Finding {
+	if finding.Outcome == reports.Pass && s.Drops() {
+		return check.Undecided("%s, but other operations reported success with no call too", finding.Message)
+	}
+	return finding
+}
+
 // apart is the stage of a scenario that other operations would blur, or that would hold them up,
 // if all went through one pool or limiter. Separate processes need no such care.
 func (s suite) apart(stage scene.Stage) scene.Stage {
