@@ -111,14 +111,15 @@ func oneAtATime(calls []scripted.Call) bool {
 }
 
 func notWait(b bystander) check.Finding {
+	const heldUp = "held up by a hanging endpoint"
 	delay := backoff.Round(b.Delay())
 	switch {
 	case len(b.Attempts) == 0:
-		return check.Unmet("with %d events hanging at one endpoint, sent nothing to another in %s", b.hanging, delay).ToConfirm()
+		return check.Unmet("with %d events hanging at one endpoint, sent nothing to another in %s", b.hanging, delay).ToConfirm().Akin(heldUp)
 	case b.inTurn:
-		return check.Unmet("makes one call at a time: with %d events hanging at one endpoint, another waited %s, until calls timed out", b.hanging, delay).ToConfirm()
+		return check.Unmet("makes one call at a time: with %d events hanging at one endpoint, another waited %s, until calls timed out", b.hanging, delay).ToConfirm().Akin(heldUp)
 	case b.Delay() > b.allowed && !b.flowing && !b.freed.IsZero() && b.Attempts[0].Arrived.Add(closeCall).After(b.freed):
-		return check.Unmet("with %d events hanging at one endpoint, another waited %s, until a call timed out", b.hanging, delay).ToConfirm()
+		return check.Unmet("with %d events hanging at one endpoint, another waited %s, until a call timed out", b.hanging, delay).ToConfirm().Akin(heldUp)
 	}
 	return check.Met("with %d events hanging at one endpoint, another got its own in %s", b.hanging, delay)
 }
