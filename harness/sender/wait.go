@@ -144,6 +144,7 @@ func (ev *Event) outwaitGap(n int) bool {
 // Silence counts only once a later event has come through. Without that, the scenario ends undecided.
 func (ev *Event) Strays(n int) bool {
 	s, start := ev.endpoint.scenario, time.Now()
+	ev.Wait(baseQuiet, scripted.AtLeast(n)) // an attempt that is queued a little late must not fall behind the later event
 	s.Settle(func() bool { return len(ev.Attempts()) >= n })
 	return ev.until(func() time.Time { return start.Add(s.Quiet()) }, scripted.AtLeast(n))
 }

@@ -59,10 +59,12 @@ func askToWait(asDate bool) func(*sender.Scenario, scripted.Reply) judge.Throttl
 			return session.AskToWait(reply, ahead+seen.Asked, asDate)
 		}).Arrived()
 
+		// A retry that is queued late falls behind an event that is emitted on time, so the later event leaves it room.
+		overdue := sc.Longest(1) + max(0, seen.Schedule.Real(seen.Asked)-sc.Longest(1))/3
 		var free time.Time
 		if sc.Skips(sc.Longest(1)) {
 			sc.SkipThrough(sc.Scene, event, seen.Asked, sc.Lull)
-		} else if !event.Wait(sc.Longest(1), scripted.AtLeast(2)) && !sc.Traits.Serial && sc.Settles(func() bool { return len(event.Attempts()) > 1 }) {
+		} else if !event.Wait(overdue, scripted.AtLeast(2)) && !sc.Traits.Serial && sc.Settles(func() bool { return len(event.Attempts()) > 1 }) {
 			free = time.Now()
 		}
 		if !event.Await(2, ahead+seen.Schedule.Real(seen.Asked)*3/2+time.Second) {
