@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/hookgauge/hookgauge/harness/mask"
+	"github.com/hookgauge/hookgauge/internal/tunnel"
 	"github.com/hookgauge/hookgauge/reference/signature"
 )
 
@@ -128,7 +129,7 @@ func (c *Client) takeTurn(ctx context.Context) (release func(), err error) {
 }
 
 func (c *Client) connect(ctx context.Context) (net.Conn, error) {
-	address := addressOf(c.url)
+	address := tunnel.AddressOf(c.url)
 	if c.proxy != nil {
 		return c.tunnel(ctx, address)
 	}
@@ -149,7 +150,7 @@ func (c *Client) dial(ctx context.Context) (net.Conn, error) {
 	if err != nil || c.url.Scheme == "http" {
 		return conn, err
 	}
-	secured := tls.Client(conn, tlsFor(c.url, c.tls))
+	secured := tls.Client(conn, tunnel.TLSFor(c.url, c.tls))
 	if err := secured.HandshakeContext(ctx); err != nil {
 		_ = conn.Close()
 		return nil, err

@@ -1,9 +1,7 @@
 package wire
 
 import (
-	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -34,14 +32,4 @@ func (c *Client) tunnel(ctx context.Context, address string) (net.Conn, error) {
 		return nil, fmt.Errorf("the proxy %s of HTTPS_PROXY: %s", c.proxy.Host, err.Error())
 	}
 	return conn, nil
-}
-
-func addressOf(server *url.URL) string {
-	return net.JoinHostPort(server.Hostname(), cmp.Or(server.Port(), map[string]string{"http": "80", "https": "443"}[server.Scheme]))
-}
-
-func tlsFor(server *url.URL, settings *tls.Config) *tls.Config {
-	config := cmp.Or(settings, &tls.Config{MinVersion: tls.VersionTLS12}).Clone()
-	config.ServerName = server.Hostname()
-	return config
 }

@@ -19,13 +19,10 @@ import (
 // Dial connects to the address through an HTTP, HTTPS or SOCKS proxy. The TLS settings may be nil.
 func Dial(ctx context.Context, through *url.URL, address string, settings *tls.Config) (net.Conn, error) {
 	var dialer proxy.ContextDialer = new(net.Dialer)
-	port := "80"
 	switch through.Scheme {
 	case "http":
 	case "https":
-		secure := cmp.Or(settings, &tls.Config{MinVersion: tls.VersionTLS12}).Clone()
-		secure.ServerName = through.Hostname()
-		dialer, port = &tls.Dialer{Config: secure}, "443"
+		dialer = &tls.Dialer{Config: TLSFor(through, settings)}
 	default:
 		socks, err := proxy.FromURL(through, proxy.Direct)
 		if dialer, canCancel := socks.(proxy.ContextDialer); canCancel {
@@ -33,7 +30,7 @@ func Dial(ctx context.Context, through *url.URL, address string, settings *tls.C
 		}
 		return nil, err
 	}
-	conn, err := dialer.DialContext(ctx, "tcp", net.JoinHostPort(through.Hostname(), cmp.Or(through.Port(), port)))
+	conn, err := dialer.DialContext(ctx, "tcp", AddressOf(through))
 	if err != nil {
 		return nil, err
 	}
@@ -70,4 +67,16 @@ func (r byteByByte) Read(p []byte) (int, error) { return r.Reader.Read(p[:min(le
 func Basic(user *url.Userinfo) string {
 	password, _ := user.Password()
 	return "Basic " + base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password))
+}
+
+// AddressOf is the host and port to dial for an HTTP or HTTPS server.
+func AddressOf(server *url.URL) string {
+	return net.JoinHostPort(server.Hostname(), cmp.Or(server.Port(), map[string]string{"http": "80", "https": "443"}[server.Scheme]))
+}
+
+// TLSFor copies the settings, which may be nil, for a connection to the server.
+func TLSFor(server *url.URL, settings *tls.Config) *tls.Config {
+	config := cmp.Or(settings, &tls.Config{MinVersion: tls.VersionTLS12}).Clone()
+	config.ServerName = server.Hostname()
+	return config
 }
