@@ -71,8 +71,7 @@ func (c Check) spoiltByPause(finding Finding, played *scene.Result, repetition i
 
 // shown is what a run has established, which spares later findings a repetition that would tell nothing new.
 type shown struct {
-	// failed is set once the verdict is certain, and faults has the kin of the failures that make it so.
-	failed bool
+	// faults has the kin of each failure, even an empty one. Once it has any, the verdict is certain.
 	faults map[string]bool
 	// vain has, for each reason to give up, the scenarios that gave up for it again when alone.
 	vain map[string][]recording
@@ -80,7 +79,7 @@ type shown struct {
 
 func (s *shown) add(result reports.Result, finding Finding) {
 	if result.Outcome == reports.Fail && result.Known == "" {
-		s.failed, s.faults[finding.kin] = true, finding.kin != ""
+		s.faults[finding.kin] = true
 	}
 }
 
@@ -106,8 +105,8 @@ func (s *shown) settles(check *registered, finding Finding, played *scene.Result
 	case check.recording.repeated():
 		return false // which costs nothing more
 	case finding.Outcome == reports.Fail:
-		return s.faults[finding.kin]
+		return finding.kin != "" && s.faults[finding.kin]
 	default:
-		return s.failed && len(s.vain[reasonOf(played)]) >= habit
+		return len(s.faults) > 0 && len(s.vain[reasonOf(played)]) >= habit
 	}
 }
