@@ -66,6 +66,7 @@ type directory struct {
 	changed  time.Time // when this process last changed an endpoint
 	next     *read     // the read that callers are waiting to have begun
 	reading  sync.Mutex
+	renewing atomic.Bool
 	// writing lets one change at a time wait for the database, so that thousands of
 	// endpoints that fail together do not crowd out the queue.
 	writing *semaphore.Weighted
@@ -155,12 +156,19 @@ func (d *directory) cached(id string) *record {
 // unless the copy would have an event dropped or refused.
 func (d *directory) recent(ctx context.Context, id string) (*record, error) {
 	d.mu.RLock()
-	r, fresh := d.records[id], d.asOf.After(d.changed) && time.Since(d.asOf) < staleness
+	r, age, hasOwnChanges := d.records[id], time.Since(d.asOf), d.asOf.After(d.changed)
 	d.mu.RUnlock()
-	if fresh && r != nil && r.Disabled == "" {
-		return r, nil
+	if !hasOwnChanges || age >= staleness || r == nil || r.Disabled != "" {
+		return d.find(ctx, id)
 	}
-	return d.find(ctx, id)
+	// Once the copy is stale every delivery waits for the database, so a busy sender renews it before that.
+	if age >= staleness/2 && d.renewing.CompareAndSwap(false, true) {
+		go func() {
+			defer d.renewing.Store(false)
+			_ = d.refresh(context.WithoutCancel(ctx)) // if it fails, the copy goes stale and callers meet the error
+		}()
+	}
+	return r, nil
 }
 
 func (d *directory) find(ctx context.Context, id string) (*record, error) {
