@@ -55,9 +55,12 @@ func (b *batch) remove(ctx context.Context, rows []*row) error {
 func (b *batch) dropBodies(ctx context.Context) error { return b.db.dropBodies(ctx, b.tx, b.orphaned) }
 
 func (b *batch) recordResults(ctx context.Context) error {
-	var done []*row
+	done := make([]*row, 0, len(b.finished))
 	var changes []*change
 	var log []LoggedAttempt
+	if b.options.LogAttempts {
+		log = make([]LoggedAttempt, 0, len(b.finished))
+	}
 	for _, r := range b.finished {
 		if r.next == nil {
 			done = append(done, r.row)

@@ -3,12 +3,14 @@ package receiver
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -44,7 +46,7 @@ func (rc *Receiver) signedContent(r *signature.Request) string {
 	if _, query, found := strings.Cut(r.URL, "?"); found && rc.traits.SignsURL {
 		writeForm(signed, query)
 	}
-	return fmt.Sprintf("%x", signed.Sum(nil))
+	return hex.EncodeToString(signed.Sum(nil))
 }
 
 // writeForm leaves out all that a signature of a form does not fix: spelling, order, repeats,
@@ -60,11 +62,11 @@ func writeForm(w io.Writer, form string) {
 
 // labels are the headers that tell the app what an event is and whose: its type, shop or account.
 func (rc *Receiver) labels(r *signature.Request) string {
-	var labels strings.Builder
+	labels := make([]byte, 0, 128)
 	for _, name := range rc.labelHeaders {
-		fmt.Fprintf(&labels, "%q", r.Headers.Get(name))
+		labels = strconv.AppendQuote(labels, r.Headers.Get(name))
 	}
-	return labels.String()
+	return string(labels)
 }
 
 // enqueue stores a request's events. One that repeats an earlier event's id or signed content,

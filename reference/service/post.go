@@ -63,8 +63,6 @@ func (e *StatusError) Error() string {
 // Post sends body and returns the reply's status, with a [*StatusError] unless it
 // is 2xx. No error holds the URL's path, query or credentials.
 func (p Poster) Post(ctx context.Context, target string, header http.Header, body []byte) (status int, err error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, target, bytes.NewReader(body))
 	if err != nil {
 		return 0, errors.New("malformed URL")
@@ -83,7 +81,7 @@ func (p Poster) Post(ctx context.Context, target string, header http.Header, bod
 	}
 	defer reply.Body.Close()
 	if reply.ContentLength != 0 {
-		defer time.AfterFunc(replyPatience, cancel).Stop()
+		defer time.AfterFunc(replyPatience, func() { _ = reply.Body.Close() }).Stop()
 		_, _ = io.CopyN(io.Discard, reply.Body, replyLimit)
 	}
 	if reply.StatusCode/100 != 2 {
