@@ -3,6 +3,7 @@ package queue
 import (
 	"cmp"
 	"context"
+	"runtime"
 	"time"
 )
 
@@ -79,6 +80,9 @@ func (l *loop) serve() {
 			abandoned, giveUp = nil, time.After(abandonWait)
 		case <-giveUp:
 			return
+		}
+		if len(l.waiting) > 0 {
+			runtime.Gosched() // other callers that are ready to run then share this transaction
 		}
 		l.followClock()
 		l.gather(requests)
