@@ -88,6 +88,8 @@ type reference struct {
 	db       *queue.DB
 	sender   *sender.Sender
 	endpoint string
+	// owed counts the events stored, which spares the database a query, as River's does.
+	owed atomic.Int64
 }
 
 func newReference(location, sink string) outbox {
@@ -100,6 +102,7 @@ func newReference(location, sink string) outbox {
 }
 
 func (r *reference) preload(count int) {
+	r.owed.Add(int64(count))
 	jobs := make([]queue.Job, count)
 	for i := range jobs {
 		id, body := newEvent()
@@ -117,13 +120,14 @@ func (r *reference) start() {
 }
 
 func (r *reference) publish() error {
+	r.owed.Add(1)
 	_, body := newEvent()
 	_, err := r.sender.Publish(context.Background(), sender.Event{Endpoint: r.endpoint, Payload: body})
 	return err
 }
 
 func (r *reference) unfinished() bool {
-	return r.sender.Queue().Stats().Running > 0 || must(r.sender.Queue().Backlog(context.Background())).Pending > 0
+	return r.sender.Queue().Stats().Succeeded < r.owed.Load() || must(r.sender.Queue().Backlog(context.Background())).Pending > 0
 }
 
 // senderAPI is a running `hookgauge reference sender`.
