@@ -5,12 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"net"
 	"net/url"
-	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/hookgauge/hookgauge/harness/config"
@@ -146,27 +143,4 @@ func Poll(ctx context.Context, done func() bool) error {
 		}
 	}
 	return nil
-}
-
-// Loopback is the address of a port on 127.0.0.1.
-func Loopback(port int) string { return net.JoinHostPort("127.0.0.1", strconv.Itoa(port)) }
-
-// handedOut keeps two targets of this process from getting a port that neither has bound yet.
-var handedOut sync.Map
-
-// FreePort picks below the range of outgoing connections, so that none of them
-// can take the port while a killed target is down.
-func FreePort() (port int, err error) {
-	const first, count, tries = 15000, 17000, 200
-	for range tries {
-		port = first + rand.IntN(count)
-		if _, taken := handedOut.LoadOrStore(port, true); taken {
-			continue
-		}
-		var listener net.Listener
-		if listener, err = net.Listen("tcp", Loopback(port)); err == nil {
-			return port, listener.Close()
-		}
-	}
-	return 0, errors.Join(errors.New("found no free port"), err)
 }
