@@ -68,7 +68,11 @@ func Play(ctx context.Context, scenarios []Scenario) {
 		barrier := newBarrier(len(members))
 		var all sync.WaitGroup
 		for _, scenario := range members {
-			all.Go(func() { scenario.Done(perform(ctx, scenario.Act, &Scene{stage: scenario.Stage, barrier: barrier})) })
+			all.Go(func() {
+				result := perform(ctx, scenario.Act, &Scene{stage: scenario.Stage, barrier: barrier})
+				result.Alone = len(members) == 1
+				scenario.Done(result)
+			})
 		}
 		all.Wait()
 	}

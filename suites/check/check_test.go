@@ -2,7 +2,10 @@ package check_test
 
 import (
 	"context"
+	"sync"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	. "github.com/onsi/gomega"
 
@@ -80,27 +83,48 @@ func TestOnlyADoubtfulFindingIsPlayedAgainAndThatResultStands(t *testing.T) {
 
 func TestWhatIsAlreadyShownIsNotPlayedAgain(t *testing.T) {
 	akin := func(n int) check.Finding { return beEven(n).Akin("odd") }
+	// Those that give up come first, and each scenario takes a second, but for the longest.
 	cases := []struct {
 		name    string
-		matcher check.Matcher[int]
-		givesUp bool
-	}{{"a", akin, false}, {"b", akin, false}, {"c", beEven, false}, {"d", beEven, true}, {"e", beEven, true}, {"f", beEven, true}}
-	run := func(options check.Options) map[string]int {
-		plays := map[string]int{}
+		stage   scene.Stage
+		takes   time.Duration
+		matcher check.Matcher[int] // nil for a scenario that gives up
+	}{
+		{"undecided-alone", scene.Alone, time.Second, nil},
+		{"undecided-1", scene.SideBySide, time.Second, nil},
+		{"undecided-2", scene.SideBySide, time.Second, nil},
+		{"undecided-3", scene.SideBySide, 3500 * time.Millisecond, nil},
+		{"akin-1", scene.SideBySide, time.Second, akin},
+		{"akin-2", scene.SideBySide, time.Second, akin},
+		{"other", scene.SideBySide, time.Second, beEven},
+	}
+	run := func(options check.Options) (plays map[string]int, report *reports.Report) {
+		var counting sync.Mutex
+		plays = map[string]int{}
 		role := check.Role[*subject]{Name: reports.Receiver, Blank: func() *subject { return &subject{} }, Declare: func(suite *check.Suite, _ *subject) {
 			for _, c := range cases {
-				check.Record(suite, scene.Alone, func(s *scene.Scene) int {
-					if plays[c.name]++; c.givesUp {
-						s.GiveUp("nothing came for evt_1%s", c.name)
+				check.Record(suite, c.stage, func(s *scene.Scene) int {
+					counting.Lock()
+					plays[c.name]++
+					counting.Unlock()
+					if s.Sleep(c.takes); c.matcher == nil {
+						s.GiveUp("nothing came")
 					}
 					return 1
 				}).It("is even", check.Check{ID: "receiver/odd/" + c.name, Level: check.Must}, c.matcher)
 			}
 		}}
-		role.Plan(options, func(context.Context, scene.Settings) (*subject, error) { return &subject{}, nil }).Run(t.Context())
-		return plays
+		synctest.Test(t, func(t *testing.T) {
+			report = role.Plan(options, func(context.Context, scene.Settings) (*subject, error) { return &subject{}, nil }).Test(&quiet{TB: t})
+		})
+		return plays, report
 	}
 	g := NewWithT(t)
-	g.Expect(run(check.Options{})).To(Equal(map[string]int{"a": 2, "b": 1, "c": 2, "d": 2, "e": 2, "f": 1}))
-	g.Expect(run(check.Options{KnownFailures: reports.KnownFailures{{Glob: "receiver/odd/*", Reason: "known"}}})).To(HaveEach(2))
+	plays, report := run(check.Options{})
+	g.Expect(plays).To(Equal(map[string]int{"akin-1": 2, "akin-2": 1, "other": 2, "undecided-alone": 1, "undecided-1": 2, "undecided-2": 2, "undecided-3": 1}))
+	g.Expect(report.Results).To(ContainElement(And(
+		HaveField("ID", "receiver/odd/undecided-3"), HaveField("Outcome", reports.Inconclusive), HaveField("Message", ContainSubstring("not tried again")))))
+
+	plays, _ = run(check.Options{KnownFailures: reports.KnownFailures{{Glob: "receiver/odd/*", Reason: "known"}}})
+	g.Expect(plays).To(HaveEach(2))
 }

@@ -2,8 +2,6 @@ package check
 
 import (
 	"fmt"
-	"regexp"
-	"slices"
 	"time"
 
 	"github.com/hookgauge/hookgauge/harness/scene"
@@ -13,31 +11,60 @@ import (
 // mostRepetitions bounds how often a scenario is played alone in search of a performance with no pause.
 const mostRepetitions = 3
 
-// findingOf confirms a doubtful finding by playing its scenario again, alone. That result stands.
-// So it does with any finding that a pause of hookgauge's own could have made.
-func (r *run) findingOf(check *registered) (finding Finding, played *scene.Result) {
+// judgeFailures comes before the other checks are judged, since a failure can make their repetitions needless.
+// Those that need no confirming go first.
+func (r *run) judgeFailures() {
+	var doubtful []string
+	for _, check := range r.suite.checks {
+		if !check.wanted {
+			continue
+		}
+		switch finding, _ := r.look(check, 0); {
+		case finding.Outcome != reports.Fail:
+		case finding.Doubtful:
+			doubtful = append(doubtful, check.ID)
+		default:
+			r.judge(check.ID)
+		}
+	}
+	for _, id := range doubtful {
+		r.judge(id)
+	}
+}
+
+// look judges one performance of a check's scenario.
+func (r *run) look(check *registered, repetition int) (finding Finding, played *scene.Result) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			finding = Finding{Outcome: reports.Error, Message: fmt.Sprint("bug in hookgauge: ", cause)}
 		}
 	}()
+	return check.judge(r.ctx, repetition)
+}
+
+// findingOf confirms a doubtful finding by playing its scenario again, alone. That result stands.
+// So it does with any finding that a pause of hookgauge's own could have made.
+func (r *run) findingOf(check *registered) (finding Finding, played *scene.Result) {
 	if need, lacking := check.missing(); lacking {
 		return Lacking(need.Unlock, "needs %s", need.What), nil
 	}
 	for repetition := 0; ; repetition++ {
-		finding, played = check.judge(r.ctx, repetition)
+		began := time.Now()
+		if finding, played = r.look(check, repetition); played == nil {
+			return finding, nil
+		}
+		if repetition > 0 {
+			r.shown.spare -= time.Since(began)
+		}
 		if r.triesAgain(played, repetition) {
 			continue
 		}
-		doubtful := finding.Lucky || finding.Doubtful && finding.Outcome != reports.Pass
-		if repetition == 0 && played.Paused == 0 && r.shown.settles(check, finding, played) {
+		if repetition == 0 && played.Paused == 0 && r.shown.settles(check, &finding, played) {
 			return finding, played
 		}
+		doubtful := finding.Lucky || finding.Doubtful && finding.Outcome != reports.Pass
 		switch spoilt := check.spoiltByPause(finding, played, repetition); {
 		case played.Interrupted, !spoilt && (!doubtful || repetition > 1 || repetition > 0 && !finding.twice):
-			if repetition > 0 {
-				r.shown.addAlone(check, played)
-			}
 			return finding, played
 		case repetition >= mostRepetitions:
 			return Undecided("hookgauge itself was paused in each try, in the last for %s; run it on a quieter machine",
@@ -69,12 +96,12 @@ func (c Check) spoiltByPause(finding Finding, played *scene.Result, repetition i
 	}
 }
 
-// shown is what a run has established, which spares later findings a repetition that would tell nothing new.
+// shown is what a run has established, which spares later findings a repetition that would tell little.
 type shown struct {
 	// faults has the kin of each failure, even an empty one. Once it has any, the verdict is certain.
 	faults map[string]bool
-	// vain has, for each reason to give up, the scenarios that gave up for it again when alone.
-	vain map[string][]recording
+	// spare is the time of the longest scenario, less that of the repetitions so far.
+	spare time.Duration
 }
 
 func (s *shown) add(result reports.Result, finding Finding) {
@@ -83,30 +110,21 @@ func (s *shown) add(result reports.Result, finding Finding) {
 	}
 }
 
-var particulars = regexp.MustCompile(`\S*\d\S*`)
-
-// reasonOf is why a scenario gave up, less its ids and times. It is empty if it did not.
-func reasonOf(played *scene.Result) string {
-	if played.Stop == nil || played.Stop.Outcome != reports.Inconclusive {
-		return ""
-	}
-	return particulars.ReplaceAllString(played.Stop.Reason, "")
-}
-
-func (s *shown) addAlone(check *registered, played *scene.Result) {
-	if reason := reasonOf(played); reason != "" && !slices.Contains(s.vain[reason], check.recording) {
-		s.vain[reason] = append(s.vain[reason], check.recording)
-	}
-}
-
-func (s *shown) settles(check *registered, finding Finding, played *scene.Result) bool {
-	const habit = 2
+// settles reports whether a first finding stands. A run that has failed still confirms every other failure. What is
+// undecided it tries again only if other scenarios may have been in the way, and while it has time to spare.
+func (s *shown) settles(check *registered, finding *Finding, played *scene.Result) bool {
 	switch {
 	case check.recording.repeated():
 		return false // which costs nothing more
 	case finding.Outcome == reports.Fail:
 		return finding.kin != "" && s.faults[finding.kin]
-	default:
-		return len(s.faults) > 0 && len(s.vain[reasonOf(played)]) >= habit
+	case len(s.faults) == 0, !finding.Doubtful, finding.Outcome == reports.Pass, finding.Outcome == reports.Warn:
+		return false
+	case played.Alone:
+		return true
+	case s.spare > 0:
+		return false
 	}
+	finding.Message += "; the run had failed by then, so this was not tried again alone"
+	return true
 }

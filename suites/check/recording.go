@@ -3,6 +3,7 @@ package check
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/hookgauge/hookgauge/harness/scene"
 	"github.com/hookgauge/hookgauge/reports"
@@ -26,6 +27,7 @@ type performance[T any] struct {
 // recording is a Recording of any type, as a run sees it.
 type recording interface {
 	scenario(name string, progress *tally) scene.Scenario
+	took() time.Duration
 	repeated() bool
 }
 
@@ -63,6 +65,8 @@ func (r *Recording[T]) scenario(name string, progress *tally) scene.Scenario {
 		Done: func(result scene.Result) { r.first.result = &result; progress.end(name) },
 	}
 }
+
+func (r *Recording[T]) took() time.Duration { return r.first.result.Elapsed }
 
 func (r *Recording[T]) repeated() bool { return len(r.alone) > 0 }
 

@@ -34,7 +34,7 @@ type run struct {
 func (p Plan) begin(ctx context.Context) *run {
 	options := p.options
 	r := &run{Plan: p, report: reports.Begin(p.role), results: map[string]reports.Result{}, explains: map[string][]string{}}
-	r.shown = shown{faults: map[string]bool{}, vain: map[string][]recording{}}
+	r.shown = shown{faults: map[string]bool{}}
 	r.ctx, r.unwatch = scene.WatchPauses(ctx)
 	r.report.Seed, r.report.Strict, r.report.Partial = options.Seed, options.Strict, len(options.Only)+len(options.Skip) > 0
 	if options.Command != "" {
@@ -46,6 +46,7 @@ func (p Plan) begin(ctx context.Context) *run {
 	options.Progress("reaching the target")
 	if r.suite, r.subject, r.err = p.open(r.ctx, options.Settings); r.err == nil {
 		r.play()
+		r.judgeFailures()
 	}
 	return r
 }
@@ -63,6 +64,9 @@ func (r *run) play() {
 	}
 	progress.total = len(scenarios)
 	scene.Play(r.ctx, scenarios)
+	for _, played := range recordings {
+		r.shown.spare = max(r.shown.spare, played.took())
+	}
 }
 
 // selected lists the checks that the options choose.
