@@ -14,6 +14,7 @@ func (s suite) once() {
 		answered := record(s, scene.SideBySide, each(func(sc *sender.Scenario, reply scripted.Reply) sender.Delivery {
 			event := sc.Send(reply)
 			event.Repeats(1)
+			event.Wait(sc.Quiet(), scripted.FirstIsOver) // copies may come together
 			return event.Delivery()
 		}, slices.Repeat([]scripted.Reply{scripted.OK()}, 3)...))
 
@@ -27,8 +28,11 @@ func (s suite) once() {
 
 // arriveOnce lets a stray copy pass, since delivery is at least once.
 func (s suite) arriveOnce(deliveries []sender.Delivery) check.Finding {
-	if slices.ContainsFunc(deliveries, func(d sender.Delivery) bool { return len(d.Attempts) < 2 || !d.Attempts[0].Succeeded() }) {
+	if slices.ContainsFunc(deliveries, func(d sender.Delivery) bool { return len(d.Attempts) < 2 }) {
 		return check.Met("no second copy came")
+	}
+	if slices.ContainsFunc(deliveries, func(d sender.Delivery) bool { return !d.Attempts[0].Succeeded() }) {
+		return check.Undecided("each event came again, but the sender may not have had the answer to the first copy").ToConfirm()
 	}
 	first, ids := deliveries[0], ""
 	if s.underTwoIDs(first) {
