@@ -82,17 +82,31 @@ func (b Brackets) StartsAtOnce(policy *config.Retry) bool {
 	return b.Ceilings.Depth() > 0 && b.Floors.at(1).median() == 0 && b.Ceilings.at(1).median() < min(policy.Gap(1)/4, 2*Slack)
 }
 
+// waited is how long most events were seen to wait after attempt n.
+func (b Brackets) waited(n int) time.Duration { return b.Floors.at(n).quantile(0.25) }
+
+func (b Brackets) lateGaps(policy *config.Retry) (late []int) {
+	for n := 1; n <= b.Ceilings.Depth(); n++ {
+		if b.waited(n) > tooLate(policy, n) {
+			late = append(late, n)
+		}
+	}
+	return late
+}
+
 // Pace is [Pace] for brackets. It blames only what holds wherever in its bracket each gap lay.
 func (b Brackets) Pace(policy *config.Retry) Verdict {
 	if b.Ceilings.Depth() == 0 {
 		return verdict(Unknown, "no retry was seen")
 	}
-	atOnce := b.StartsAtOnce(policy)
+	atOnce, late := b.StartsAtOnce(policy), b.lateGaps(policy)
 	var trailing *Verdict
 	for n := 1; n <= b.Ceilings.Depth(); n++ {
-		floors, ceilings, step := b.Floors.at(n), b.Ceilings.at(n), policy.Gap(n)
-		if waited := floors.quantile(0.25); waited > tooLate(policy, n) {
-			return verdict(Broken, "waited more than %s after attempt %d; the policy says %s", Round(waited), n, step)
+		ceilings, step := b.Ceilings.at(n), policy.Gap(n)
+		if len(late) > 0 && late[0] == n {
+			broken := verdict(Broken, "waited more than %s after attempt %d; the policy says %s", Round(b.waited(n)), n, step)
+			broken.Recurs = len(late) >= 3
+			return broken
 		}
 		if atOnce {
 			step = min(step, policy.Gap(n-1))

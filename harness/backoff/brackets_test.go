@@ -31,6 +31,19 @@ func bracket(policy *config.Retry, gap func(n int) time.Duration) (b backoff.Bra
 	return b
 }
 
+func TestOnlyLatenessAtSeveralGapsRulesOutAStall(t *testing.T) {
+	policy := &config.Retry{Attempts: 10, First: config.Duration(time.Minute), Factor: 2}
+	for lateGaps, recurs := range map[int]bool{2: false, 3: true} {
+		seen := bracket(policy, func(n int) time.Duration {
+			if n <= lateGaps {
+				return 5 * policy.Gap(n)
+			}
+			return policy.Gap(n)
+		})
+		NewWithT(t).Expect(seen.Pace(policy)).To(And(HaveField("Outcome", backoff.Broken), HaveField("Recurs", recurs)))
+	}
+}
+
 func TestSkippedGapsAreJudged(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	plain := &config.Retry{Attempts: 10, First: config.Duration(time.Minute), Factor: 3, Max: config.Duration(12 * time.Hour)}

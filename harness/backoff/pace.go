@@ -25,6 +25,8 @@ type Verdict struct {
 	Message string
 	// Slight is set on a Broken verdict that a timid reading of the policy could also explain, and on a Kept one that noise could.
 	Slight bool
+	// Recurs is set on a Broken verdict that so many separate gaps bear out that no stall explains it.
+	Recurs bool
 }
 
 func verdict(outcome Outcome, format string, args ...any) Verdict {

@@ -53,7 +53,7 @@ func BackOff() check.Matcher[Retries] {
 		}
 		finding := r.paced(verdict)
 		// Noise only lengthens gaps, so a tight loop needs no confirming.
-		finding.Doubtful = finding.Doubtful && r.Policy.Gap(1) > 0
+		finding.Doubtful = finding.Doubtful && r.Policy.Gap(1) > 0 && !verdict.Recurs
 		return finding
 	}
 }
