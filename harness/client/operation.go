@@ -82,6 +82,10 @@ func (op *Operation) launch(trigger *control.Control, script scripted.Script, li
 		sc.Abort(err)
 	}
 	defer called()
+	if sc.stuck.Load() && !sc.Alone() { // it would only keep the next from its turn
+		over()
+		sc.GiveUp("the app no longer calls a healthy API; see client/retry/after-failures")
+	}
 	op.script, op.earlier, op.follows = script, len(op.route.Calls()), op.sc.succession(op.kind)
 	op.route.SetScript(op.answer)
 
