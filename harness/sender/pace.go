@@ -34,6 +34,8 @@ type pace struct {
 	retried bool
 	// neverRetries is set once the probe has found that, so that no later scenario waits for a retry.
 	neverRetries atomic.Bool
+	// loses is set once an accepted event has had its full wait, and did not come.
+	loses atomic.Bool
 }
 
 func (p *pace) noteLag(lag time.Duration) {
@@ -57,6 +59,14 @@ func (p *pace) recentLag() time.Duration {
 func (r *Run) Usual() time.Duration { return r.pace.usual }
 
 func (r *Run) patience() time.Duration { return basePatience + 2*r.pace.usual + r.pace.recentLag() }
+
+// haste is how much sooner a wait may end whose failure is only a reason to try again alone, where it has its full length.
+func (s *Scenario) haste() time.Duration {
+	if s.Confirming || !s.pace.loses.Load() {
+		return 0
+	}
+	return basePatience * 2 / 3
+}
 
 // Quiet is how long after its due time the absence of a call counts. It grows while the sender lags.
 func (r *Run) Quiet() time.Duration { return baseQuiet + max(r.pace.usual*3/2, r.pace.recentLag()) }

@@ -54,6 +54,8 @@ type Run struct {
 	markers    markers
 	// stopped is set once the sender delivers nothing any more, and a restart has not helped.
 	stopped atomic.Bool
+	// crashed is set once it has been seen to exit by itself.
+	crashed atomic.Bool
 	kept    sync.Map // the endpoints still subscribed
 }
 

@@ -15,8 +15,8 @@ type Scenario struct {
 	*Run
 }
 
-// Enter starts a scenario. Where the sender cannot take all of them at once, it waits for its turn.
-func (r *Run) Enter(s *scene.Scene) *Scenario {
+// Play performs a scenario. Where the sender cannot take all of them at once, it waits for its turn.
+func (r *Run) Play(s *scene.Scene, act func(*Scenario)) {
 	if r.lanes != nil {
 		r.lanes <- struct{}{}
 		s.Defer(func() { <-r.lanes })
@@ -29,7 +29,18 @@ func (r *Run) Enter(s *scene.Scene) *Scenario {
 	if s.Confirming && r.Exited() {
 		r.StartAgain(s)
 	}
-	return scenario
+	crashedBefore := r.crashed.Load()
+	act(scenario)
+	// What it had stored may bring it down again, whatever this scenario did.
+	if crashedBefore {
+		scenario.giveUpIfExited()
+	}
+}
+
+func (s *Scenario) giveUpIfExited() {
+	if s.Exited() {
+		s.GiveUp("the sender exited; see sender/durability/keeps-running")
+	}
 }
 
 // Send emits one event to a new endpoint, which gives the replies in turn and then repeats the last.
@@ -57,6 +68,7 @@ func (s *Scenario) Probe() (bool, error) {
 
 // Revive restarts a sender that has stopped, if it can. If that does not help, later scenarios do not wait for it.
 func (s *Scenario) Revive() {
+	s.crashed.Store(s.Exited())
 	s.StartAgain(s.Scene)
 	s.stopped.Store(!s.Started() || !s.Delivers())
 }

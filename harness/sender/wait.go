@@ -27,10 +27,11 @@ func (ev *Event) AwaitThat(due time.Duration, done func([]scripted.Call) bool) b
 }
 
 // owed is a patient deadline: it allows for a slow sender, and moves on while a backlog still drains.
+// A sender that has exited owes nothing more.
 func (s *Scenario) owed(in *inbox, due time.Duration) session.Deadline {
 	start := time.Now()
 	owed := session.Deadline(func() time.Time { return start.Add(due + s.patience()) })
-	return owed.While(&in.calls, due+s.patience(), s.MaxWait).While(&s.Progress, busyWithin+s.Usual(), longestBusy)
+	return owed.While(&in.calls, due+s.patience(), s.MaxWait).While(&s.Progress, busyWithin+s.Usual(), longestBusy).Unless(s.Exited)
 }
 
 // Await waits for attempt n, which is owed within due. A first attempt may also be waiting for an earlier
@@ -52,8 +53,10 @@ func (ev *Event) Await(n int, due time.Duration) bool {
 
 // Arrived waits for the first attempt, without which the scenario has nothing to judge.
 func (ev *Event) Arrived() *Event {
-	if s := ev.endpoint.scenario; !ev.Await(1, 0) {
+	if s := ev.endpoint.scenario; !ev.Await(1, -s.haste()) {
+		s.giveUpIfExited()
 		s.lackIfBackingOff(ev.endpoint.inbox)
+		s.pace.loses.Store(true)
 		s.GiveUp("the sender accepted %s, and nothing arrived within %s", ev.ID, backoff.Round(time.Since(ev.emission.started)))
 	}
 	return ev
@@ -83,7 +86,7 @@ func (e *Endpoint) AwaitCall() {
 func (e *Endpoint) Drain(events []*Event) bool {
 	end := time.Now().Add(e.scenario.MaxWait)
 	for _, event := range events {
-		if !event.Await(1, 0) || time.Now().After(end) {
+		if !event.Await(1, -e.scenario.haste()) || time.Now().After(end) {
 			break
 		}
 	}
@@ -183,7 +186,7 @@ func (s *Scenario) StepRetries(events []*Event) backoff.Brackets {
 // It returns false if the sender stood still first.
 func (e *Endpoint) WorkOff(events []*Event, each time.Duration, done func() bool) bool {
 	s := e.scenario
-	return session.Poll(s.Scene, s.owed(e.inbox, each), 10*time.Millisecond, func() bool {
+	return session.Poll(s.Scene, s.owed(e.inbox, each-s.haste()), 10*time.Millisecond, func() bool {
 		answering := slices.ContainsFunc(e.Calls(), scripted.Call.Pending)
 		waiting := slices.ContainsFunc(events, func(event *Event) bool { return len(event.Attempts()) == 0 })
 		if answering && waiting {

@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -41,6 +42,17 @@ func (d Deadline) While(pulse *Pulse, linger, atMost time.Duration) Deadline {
 	return func() time.Time {
 		end := d()
 		return end.Add(min(max(pulse.Last().Add(linger).Sub(end), 0), atMost))
+	}
+}
+
+// Unless makes the deadline run out soon after the wait has become moot.
+func (d Deadline) Unless(moot func() bool) Deadline {
+	const soon = 100 * time.Millisecond
+	return func() time.Time {
+		if moot() {
+			return time.Time{}
+		}
+		return slices.MinFunc([]time.Time{d(), time.Now().Add(soon)}, time.Time.Compare)
 	}
 }
 

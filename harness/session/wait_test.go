@@ -48,6 +48,18 @@ func TestAWaitLastsWhileTheTargetWorksAndNoLonger(t *testing.T) {
 	}
 }
 
+func TestAWaitEndsSoonAfterItHasBecomeMoot(t *testing.T) {
+	for mootAfter, want := range map[time.Duration]time.Duration{2 * time.Second: 2 * time.Second, time.Hour: 10 * time.Second} {
+		synctest.Test(t, func(t *testing.T) {
+			began := time.Now()
+			result := scene.Solo(t.Context(), func(s *scene.Scene) {
+				session.Await(s, session.Within(10*time.Second).Unless(func() bool { return time.Since(began) >= mootAfter }), never)
+			})
+			NewWithT(t).Expect(result.Elapsed).To(Equal(want))
+		})
+	}
+}
+
 func TestAnInterruptEndsAWaitAndItsScenario(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)

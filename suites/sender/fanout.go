@@ -7,6 +7,7 @@ import (
 	"github.com/hookgauge/hookgauge/harness/scene"
 	"github.com/hookgauge/hookgauge/harness/scripted"
 	"github.com/hookgauge/hookgauge/harness/sender"
+	"github.com/hookgauge/hookgauge/reports"
 	"github.com/hookgauge/hookgauge/suites/check"
 )
 
@@ -63,7 +64,7 @@ func (s suite) fanOut() {
 		fanned.It("reaches the others", check.Check{
 			ID: "sender/isolation/fan-out", Level: check.Must, Needs: needs,
 			Why: "One customer's broken endpoint costs the others their events.", Fix: fixFanOut,
-		}, check.Each(reachTheHealthy))
+		}, reachTheHealthyInEach)
 
 		fanned.It("is retried only there", check.Check{
 			ID: "sender/isolation/fan-out-retry", Level: check.Must, Needs: append(needs, s.single()),
@@ -90,6 +91,13 @@ func fanAround(sc *sender.Scenario, failure scripted.Reply) fan {
 	sc.Sleep(sc.Quiet())
 	defer events[1].Heal()
 	return fan{[]sender.Delivery{events[0].Delivery(), events[2].Delivery()}, failure, len(events[1].Attempts()) - 1}
+}
+
+// reachTheHealthyInEach needs no repetition if each fan showed the loss, while the sender was busy with its retries.
+func reachTheHealthyInEach(fans []fan) check.Finding {
+	finding := check.Each(reachTheHealthy)(fans)
+	finding.Doubtful = slices.ContainsFunc(fans, func(f fan) bool { return f.retries < 1 || reachTheHealthy(f).Outcome == reports.Pass })
+	return finding
 }
 
 func reachTheHealthy(f fan) check.Finding {

@@ -135,7 +135,9 @@ func askForADay(sc *sender.Scenario) int {
 			break
 		}
 		events := sc.EmitToAll(sc.NewEndpoints(count), sender.ToEach(scripted.Status(429).WithHeader("Retry-After", "86400"), scripted.OK()))
-		sc.Parallel(count, func(i int) { events[i].Await(1, 0) })
+		sc.Settles(func() bool {
+			return !slices.ContainsFunc(events, func(event *sender.Event) bool { return len(event.Attempts()) == 0 })
+		})
 		if asked += count; !sc.Delivers() {
 			sc.StartAgain(sc.Scene)
 			return asked

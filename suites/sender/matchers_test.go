@@ -218,6 +218,10 @@ func TestMatchersOfIsolationAndDurability(t *testing.T) {
 		return fan{healthy: []sender.Delivery{healthy}, retries: retries}
 	}
 	madeup.Try(t, reachTheHealthy).Passes(fanned(sent(200), 2)).Fails(fanned(delivered(), 2), "got nothing")
+	lost, g := fanned(delivered(), 2), NewWithT(t)
+	g.Expect(reachTheHealthyInEach([]fan{lost, lost}).Doubtful).To(BeFalse())
+	g.Expect(reachTheHealthyInEach([]fan{lost, fanned(sent(200), 2)}).Doubtful).To(BeTrue())
+	g.Expect(reachTheHealthyInEach([]fan{lost, fanned(delivered(), 0)}).Doubtful).To(BeTrue())
 	madeup.Try(t, spareTheHealthy).Passes(fanned(sent(200), 2)).Fails(fanned(sent(200, second, second), 2), "3 times").Skips(fanned(sent(200), 0), "no retry")
 	madeup.Try(t, goOn).Passes(standstill{}).Fails(standstill{stopped: true, exited: true}, "exited").Fails(standstill{stopped: true}, "still runs")
 	madeup.Try(t, notWait).Fails(bystander{Delivery: late, allowed: time.Minute, flowing: true, inTurn: true}, "one call at a time")
@@ -225,6 +229,9 @@ func TestMatchersOfIsolationAndDurability(t *testing.T) {
 	again := sent(200, second)
 	madeup.Try(t, keepItsClaim).Passes(longWork{}).Fails(longWork{repeated: &again}, "came again").Skips(longWork{repeated: &again, anyway: true}, "however soon")
 	madeup.Try(t, declaring("github").arriveOnce).Passes([]sender.Delivery{again, sent(200)}).Fails([]sender.Delivery{again, again}, "arrived twice")
+	unanswered := sent(200, second)
+	unanswered.Attempts[0].Answered = time.Time{}
+	madeup.Try(t, declaring("github").arriveOnce).CannotDecide([]sender.Delivery{again, unanswered}, "may not have had the answer")
 	madeup.Try(t, arriveInFull).Passes(backlog{accepted: 9}).Fails(backlog{accepted: 9, missing: 2}, "never sent 2").Skips(backlog{9, 2, true}, "more were coming")
 	madeup.Try(t, beNone).Passes(nil).Fails([]string{"127.1"}, "127.1")
 	madeup.Try(t, stayUnsent).Passes(delivered()).Fails(sent(200), "over TLS")

@@ -131,24 +131,27 @@ func (s suite) waitThrough(sc *sender.Scenario, count int, gently bool) (events 
 	if gently {
 		size = min(count, gentle)
 	}
-	for len(events) < count || count == backoff.Events && len(events) < rounds*count && backoff.WantsMore(retry, seen.gaps) {
+	wantsMore := func() bool {
+		return count == backoff.Events && len(events) < rounds*count && !seen.blurred && backoff.WantsMore(retry, seen.gaps)
+	}
+	for len(events) < count || wantsMore() {
 		batch := failEach(sc, size)
 		sc.Parallel(size, func(i int) {
 			if batch[i].Await(1, 0) {
 				batch[i].Exhaust()
-				if len(events) == 0 {
-					s.watchForMore(batch[i])
-				}
 			}
 		})
+		if len(events) == 0 { // together, so that one later event shows for all of them how far the sender has got
+			sc.Parallel(size, func(i int) { s.watchForMore(batch[i]) })
+		}
 		events = append(events, batch...)
 		deliveries := slices.DeleteFunc(sender.Deliveries(events), func(d sender.Delivery) bool { return len(d.Attempts) == 0 })
 		if len(deliveries) == 0 {
 			events[0].Arrived()
 		}
 		seen = failures{deliveries: deliveries[:min(len(deliveries), size)], gaps: s.gapsOf(deliveries)}
+		seen.blurred = !sc.Confirming && retry.Gap(1) > 0 && seen.lag() > s.Usual()+retry.Gap(max(1, seen.gaps.Depth()))/8
 	}
-	seen.blurred = !sc.Confirming && retry.Gap(1) > 0 && seen.lag() > s.Usual()+retry.Gap(max(1, seen.gaps.Depth()))/8
 	return events, seen
 }
 

@@ -64,7 +64,10 @@ func record[T any](s suite, stage scene.Stage, act func(*sender.Scenario) T) *ch
 	case stage < scene.Killed:
 		stage = scene.Alone
 	}
-	return check.Record(s.checks, stage, func(own *scene.Scene) T { return act(s.Enter(own)) })
+	return check.Record(s.checks, stage, func(own *scene.Scene) (seen T) {
+		s.Play(own, func(sc *sender.Scenario) { seen = act(sc) })
+		return seen
+	})
 }
 
 // recordBaseline gives checks the first events, which need no scenario of their own.
