@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goccy/go-json"
 	"github.com/tidwall/gjson"
 
 	"github.com/hookgauge/hookgauge/harness/scripted"
@@ -40,7 +41,7 @@ func (r *Run) namesKey(name string) bool {
 // eachField visits the parameters of a call's query, and the fields of its form or JSON body.
 func eachField(call scripted.Call, visit func(name, value string)) {
 	_, query, _ := strings.Cut(call.URI, "?")
-	if gjson.ValidBytes(call.Body) {
+	if json.Valid(call.Body) {
 		eachJSONField(gjson.ParseBytes(call.Body), visit, 4)
 	} else if strings.HasPrefix(call.Header.Get("Content-Type"), "application/x-www-form-urlencoded") {
 		query += "&" + string(call.Body)

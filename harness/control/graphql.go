@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/goccy/go-json"
 	"github.com/tidwall/gjson"
 
 	"github.com/hookgauge/hookgauge/harness/config"
@@ -119,7 +120,7 @@ func fillQuery(query config.Template, lookup func(name string) (string, error)) 
 // graphQLErrors reports the answer's errors, and those that a mutation returns as data.
 func graphQLErrors(answer string) error {
 	top := gjson.Parse(answer)
-	if !gjson.Valid(answer) || (!top.Get("data").Exists() && !top.Get("errors").Exists()) {
+	if !json.Valid([]byte(answer)) || (!top.Get("data").Exists() && !top.Get("errors").Exists()) {
 		return fmt.Errorf("did not answer as a GraphQL server does, but with %s", excerpt(answer))
 	}
 	problems := listErrors("errors", top.Get("errors"))

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/goccy/go-json"
 	"github.com/tidwall/gjson"
 
 	"github.com/hookgauge/hookgauge/harness/config"
@@ -96,7 +97,7 @@ func (r Result) isNoMatch() bool {
 
 func (r Result) pick(path config.Template) (gjson.Result, error) {
 	output := strings.TrimSpace(strings.TrimPrefix(r.Output, "\uFEFF"))
-	isJSON := gjson.Valid(output)
+	isJSON := json.Valid([]byte(output))
 	switch {
 	case path == "" && (isJSON || output == ""):
 		return gjson.Parse(output), nil

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/goccy/go-json"
 	"github.com/tidwall/gjson"
 )
 
@@ -118,7 +119,7 @@ func (rd reader) read(row Row) *record {
 		switch {
 		case row.Kind == Mail || row.Kind == Call:
 			r.cells[column] = cell{form: text, text: variable().ReplaceAllString(rd.fresh.Replace(value), "#"), shown: value}
-		case structured && gjson.Valid(value):
+		case structured && json.Valid([]byte(value)):
 			rd.flatten(r, rd.named(row, column), gjson.Parse(value), len(r.cells)+mostLeaves)
 		case namesEvent && row.Kind == Stored && (structured || len(value) > 200):
 			r.hasPayload, r.cells[column] = true, cell{form: ofEvent, shown: value}

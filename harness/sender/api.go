@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goccy/go-json"
 	"github.com/tidwall/gjson"
 
 	"github.com/hookgauge/hookgauge/harness/config"
@@ -52,7 +53,7 @@ func (r *Run) adoptAPI() error {
 // adoptPolicy reads only what a sender may say about itself: never a command, a file or a variable.
 func (r *Run) adoptPolicy(published string) error {
 	declared := cmp.Or(gjson.Get(published, "policy").Raw, "{}")
-	if !gjson.Valid(published) || strings.ContainsAny(declared, `$\`) {
+	if !json.Valid([]byte(published)) || strings.ContainsAny(declared, `$\`) {
 		return fmt.Errorf("%s/policy is not a sender's policy; check the URL", mask.ShowURL(string(r.Config.URL)))
 	}
 	file, err := config.Parse("GET /policy", []byte(`{"sender": {"policy": `+declared+`}}`), config.SenderSection)

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/goccy/go-json"
 	"github.com/tidwall/gjson"
 
 	"github.com/hookgauge/hookgauge/harness/backoff"
@@ -168,7 +169,7 @@ func idsIn(call scripted.Call) map[string]string {
 			value.ForEach(func(key, inner gjson.Result) bool { walk(path+"."+key.String(), inner, depth-1); return true })
 		}
 	}
-	if gjson.ValidBytes(call.Body) {
+	if json.Valid(call.Body) {
 		walk("", gjson.ParseBytes(call.Body), 3)
 	} else {
 		form, _ := url.ParseQuery(string(call.Body)) // what does not parse holds no field

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -85,6 +86,18 @@ func TestMatchersOfRequests(t *testing.T) {
 		return []sender.Delivery{carrying(`{"id":"1","type":"` + kind + `","data":{"id":"o","total":1}}`)}
 	}
 	madeup.Try(t, s.haveNoViolation(contract.Missing)).Passes(order("order.paid")).Fails(order("order.refunded"), "$.data.reason")
+}
+
+func TestABodyThatIsNestedWithoutEndIsJudged(t *testing.T) {
+	for _, body := range []string{
+		strings.Repeat("[", 16<<20),
+		strings.Repeat("[", 9000) + `"` + strings.Repeat("x", 4<<20) + `"` + strings.Repeat("]", 9000),
+		strings.Repeat("a=", 1<<20),
+	} {
+		call := madeup.Call(0, 200, body, "Webhook-Id", "a")
+		madeup.Try(t, carryItsText).Fails(delivered(call), "without the text")
+		NewWithT(t).Expect(idsIn(call)).To(HaveKeyWithValue("Webhook-Id", "a"))
+	}
 }
 
 func TestMatchersOfSignatures(t *testing.T) {

@@ -169,28 +169,31 @@ func carryItsText(d sender.Delivery) check.Finding {
 		return altered("sent a body that is not UTF-8")
 	case isJSON(call) && !json.Valid(call.Body):
 		return altered("sent a body that is not valid JSON")
-	case !holds(string(call.Body), d.Text):
+	case !holds(string(call.Body), d.Text, deepestText):
 		return altered("sent a body without the text %q", d.Text)
 	}
 	return check.Met("the text arrived intact")
 }
 
+// deepestText is how many levels down a body is searched. Each level reads it once more.
+const deepestText = 32
+
 // holds looks for text in a JSON, form or XML body, and in the documents nested in it.
-func holds(body, text string) bool {
-	if strings.Contains(html.UnescapeString(body), text) {
-		return true
+func holds(body, text string, depth int) bool {
+	found := strings.Contains(html.UnescapeString(body), text)
+	if found || depth == 0 {
+		return found
 	}
-	found := false
-	if document := gjson.Parse(body); gjson.Valid(body) && (document.IsObject() || document.IsArray()) {
+	if document := gjson.Parse(body); json.Valid([]byte(body)) && (document.IsObject() || document.IsArray()) {
 		document.ForEach(func(_, value gjson.Result) bool {
-			found = holds(value.String(), text)
+			found = holds(value.String(), text, depth-1)
 			return !found
 		})
 		return found
 	}
 	form, _ := url.ParseQuery(body) // what does not parse holds no field
 	for _, values := range form {
-		found = found || values[0] != "" && holds(values[0], text)
+		found = found || values[0] != "" && holds(values[0], text, depth-1)
 	}
 	return found
 }
